@@ -1,0 +1,3 @@
+from cdecr_hf.cli import main
+
+raise SystemExit(main())
