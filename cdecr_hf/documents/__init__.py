@@ -6,7 +6,7 @@ from cdecr_hf.documents.errors import InputError
 from cdecr_hf.documents.reading import as_documents, read_documents
 from cdecr_hf.documents.records import from_record, to_record
 from cdecr_hf.documents.sentences import sentence_spans
-from cdecr_hf.documents.writing import write_documents
+from cdecr_hf.documents.writing import check_output, write_documents
 
 __all__ = [
     "Document",
@@ -16,6 +16,7 @@ __all__ = [
     "Summary",
     "as_documents",
     "atomic_path",
+    "check_output",
     "from_record",
     "read_documents",
     "sentence_spans",
