@@ -1,9 +1,9 @@
 """The document format: its types, its checks, and the files that hold it."""
 
-from cdecr_hf.documents.atomic import atomic_path
+from cdecr_hf.documents.atomic import atomic_path, check_writable
 from cdecr_hf.documents.document import Document, Mention, Span, Summary
 from cdecr_hf.documents.errors import InputError
-from cdecr_hf.documents.reading import as_documents, read_documents
+from cdecr_hf.documents.reading import ReadOptions, as_documents, read_documents
 from cdecr_hf.documents.records import from_record, to_record
 from cdecr_hf.documents.sentences import sentence_spans
 from cdecr_hf.documents.writing import check_output, write_documents
@@ -12,11 +12,13 @@ __all__ = [
     "Document",
     "InputError",
     "Mention",
+    "ReadOptions",
     "Span",
     "Summary",
     "as_documents",
     "atomic_path",
     "check_output",
+    "check_writable",
     "from_record",
     "read_documents",
     "sentence_spans",
