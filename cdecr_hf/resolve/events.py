@@ -22,7 +22,8 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\
 _WORD = re.compile(r"\w+(?:[.'’-](?!s\b)\w+)*|[^\w\s]")
 _NOT_NAME = re.compile(
     r"(Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|January|February|March|April|May|June|July|August|September|October"
-    r"|November|December|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|[AP]\.?M|[A-Z][DMS]T|Mrs?|Ms|Dr|The|An|I['’].*|."
+    r"|November|December|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|[AP]\.?M|[A-Z][DMS]T|Mrs?|Ms|Dr|Rep|Sen|Sgt|Lt|I['’].*|."
+    r"|The|An|And|But|As|At|By|For|From|If|In|On|Of|To|With|After|Before|When|While|That|This|It|He|She|We|They"
 )
 
 
@@ -84,12 +85,12 @@ class EventMention:
             before = "…" + re.sub(r"^\S*\s+(?=\S)", "", before)
         if right - end > reach:
             after = re.sub(r"(?<=\S)\s+\S*$", "", after) + "…"
-        return _line(before), _line(self.words), _line(after)
+        return _line(before, reach + 1), _line(self.words), _line(after, reach + 1)
 
     def __repr__(self) -> str:
         return "{}: {}[{}]{}".format(_line(self.document_id, 40), *self.passage())
 
-    def _repr_html_(self) -> str:
+    def _html(self) -> str:
         parts = (_line(self.document_id, 40), *self.passage())
         return "<small>{}:</small> {}<b>{}</b>{}".format(*map(escape, parts))
 
@@ -120,8 +121,10 @@ class Event:
         return "\n    ".join([f"{self.label}  ({self._facts()})", *map(repr, self._examples())])
 
     def _repr_html_(self) -> str:
-        passages = "".join(f"<li>{mention._repr_html_()}</li>" for mention in self._examples())
-        return f"<b>{escape(self.label)}</b> <small>({escape(self._facts())})</small><ul>{passages}</ul>"
+        passages = "".join(f"<li>{mention._html()}</li>" for mention in self._examples())
+        heading = f"<b>{escape(self.label)}</b> <small>({escape(self._facts())})</small>"
+        # Without these classes, notebooks typeset whatever lies between two dollar signs as mathematics.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{heading}<ul>{passages}</ul></div>'
 
     def _facts(self) -> str:
         facts = [_count(len(self.documents), "document"), _count(len(self.mentions), "mention")]
@@ -142,8 +145,7 @@ class Events(list[Event]):
 
     def _repr_html_(self) -> str:
         listed = "".join(f"<li>{event._repr_html_()}</li>" for event in self[:LISTED_EVENTS])
-        # Notebooks would typeset whatever lies between two dollar signs as mathematics.
-        return f'<div class="tex2jax_ignore mathjax_ignore"><ol>{listed}</ol>{self._rest()}</div>'
+        return f"<ol>{listed}</ol>{self._rest()}"
 
     def _rest(self) -> str:
         if len(self) > LISTED_EVENTS:
@@ -214,14 +216,12 @@ class _Labels:
     def __getitem__(self, rank: int) -> str:
         while len(self._given) <= rank:
             for label in _labels(self._clusters[len(self._given)]):
-                if not self._uses[label]:
+                # The same words in another order or case would not tell two events apart.
+                key = " ".join(sorted(re.findall(r"\w+", label.lower())))
+                if not self._uses[key]:
                     break
-            last_choice = label
-            while self._uses[label]:
-                self._uses[last_choice] += 1
-                label = f"{last_choice} ({self._uses[last_choice]})"
-            self._uses[label] = 1
-            self._given.append(label)
+            self._uses[key] += 1
+            self._given.append(label if self._uses[key] == 1 else f"{label} ({self._uses[key]})")
         return self._given[rank]
 
 
@@ -256,15 +256,15 @@ def _telling_names(mentions: list[EventMention], words: str) -> list[str]:
 
 
 def _names(sentence: str) -> list[str]:
-    """Runs of capitalised words. The last word and the first are left out: one may be cut, the other is no sign."""
+    """Runs of capitalised words, but for the last word, which may be cut, and a lone first, which is no sign."""
     words = _WORD.findall(sentence)[:-1]
     if sum(len(word) > 3 and word.islower() for word in words) < 2:
         return []  # A Headline In Title Case
     first = next(n for n, word in enumerate(words) if word[0].isalnum())
-    marked = [w if w[0].isupper() and not _NOT_NAME.fullmatch(w) else "|" for w in words[first:]]
-    runs = [run.strip() for run in " ".join(marked).split("|")]
-    if " " not in runs[0]:
-        del runs[0]
+    marked = [w if w == "of" or (w[0].isupper() and not _NOT_NAME.fullmatch(w)) else "|" for w in words[first:]]
+    runs = [run.strip().removeprefix("of").removesuffix(" of").strip() for run in " ".join(marked).split("|")]
+    if " " not in runs[0] or " of " in runs[0]:
+        runs[0] = runs[0].partition(" of ")[2]
     return list(dict.fromkeys(filter(None, runs)))
 
 

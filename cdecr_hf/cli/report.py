@@ -1,0 +1,43 @@
+"""`cdecr report`: resolved documents in, one HTML file out."""
+
+import argparse
+import logging
+import sys
+from datetime import date
+from pathlib import Path
+
+from cdecr_hf.documents import InputError, read_documents
+from cdecr_hf.report import render_report, write_report
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("inputs", nargs="+", metavar="RESOLVED", help="documents that `cdecr resolve` wrote")
+    parser.add_argument("--output", default="-", metavar="FILE", help="the HTML file (default: standard output)")
+    parser.add_argument("--title", default="Events", help="the page's heading (default: %(default)s)")
+    parser.add_argument("--top", type=int, metavar="N", help="show only the N largest events")
+    parser.add_argument("--since", type=_day, metavar="YYYY-MM-DD", help="use only documents of this day or later")
+    parser.add_argument(
+        "--min-documents", type=int, default=1, metavar="N", help="show only events that are in N or more documents"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    options = {name: getattr(args, name) for name in ("title", "top", "since", "min_documents")}
+    documents = read_documents(*args.inputs)
+    if args.output == "-":
+        sys.stdout.buffer.write(render_report(documents, **options))
+        return 0
+    if Path(args.output).resolve() in {Path(path).resolve() for path in args.inputs}:
+        raise InputError(f"{args.output} is an input, and the report would replace it; choose another --output")
+    write_report(documents, args.output, **options)
+    logger.info("Wrote %s; open it in a browser.", args.output)
+    return 0
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a day written as YYYY-MM-DD") from None
