@@ -25,7 +25,7 @@ def decoded(source: str) -> str:
         byte = ord(source[error.start]) & 0xFF
         raise InputError(f"byte 0x{byte:02x} is not UTF-8 (or the encoding given); {fix}") from None
     if "\0" in source:
-        raise InputError(f"a NUL byte, so this is not UTF-8 text; {fix}")
+        raise InputError(f"a NUL byte, which no text has; remove it, or {fix}")
     return source
 
 

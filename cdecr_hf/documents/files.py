@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from cdecr_hf.documents.columns import Columns
+from cdecr_hf.documents.document import Document
 from cdecr_hf.documents.entries import Entry, decoded
 from cdecr_hf.documents.errors import InputError, printable, shown
 from cdecr_hf.documents.json_files import json_entries
@@ -34,7 +35,8 @@ def file_entries(path: str | Path, columns: Columns, encoding: str, input_format
         raise InputError(f"the input format must be one of {', '.join(INPUT_FORMATS)}, not {shown(input_format)}")
     if path == "-":
         return _entries(None, input_format or "jsonl", columns, encoding)
-    if not path or not (path := Path(path)).exists():
+    path = Path(path)
+    if not name or not path.exists():
         raise InputError(f"{name}: no such file or folder")
     if path.is_dir():
         return _folder_entries(path, columns, encoding)
@@ -96,7 +98,7 @@ def _entries(
             if kind == "txt":
                 yield Entry(name, file.read(MAX_TEXT + 1), partial(_text_document, text_id))
             elif kind in ("csv", "tsv"):
-                yield from csv_entries(file, name, columns)
+                yield from csv_entries(file, name, columns, "," if kind == "csv" else "\t")
             else:
                 yield from json_entries(file, name)
     except UnicodeError as error:
@@ -105,5 +107,5 @@ def _entries(
         raise InputError(f"{name}: cannot be read ({getattr(error, 'strerror', None) or error})") from None
 
 
-def _text_document(text_id: str | None, text: str) -> Any:
+def _text_document(text_id: str | None, text: str) -> Document:
     return from_record({"id": text_id, "text": decoded(text)})

@@ -20,13 +20,13 @@ _HEADER_WITHIN = 20
 _JSON_COLUMNS = ("mentions", "sentences", "annotated")
 
 
-def csv_entries(file: TextIO, name: str, columns: Columns) -> Iterator[Entry]:
+def csv_entries(file: TextIO, name: str, columns: Columns, usual_delimiter: str) -> Iterator[Entry]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
     lines = (line for _, line in numbered_lines(file, name))
     head = list(islice(lines, _HEADER_WITHIN))
     if not "".join(head).strip():
         return
-    skipped, delimiter = _find_header(head, columns)
+    skipped, delimiter = _find_header(head, columns, usual_delimiter + _DELIMITERS)
     with located(f"{name}, line {skipped + 1}"):
         cells = _cells(decoded(head[skipped]), delimiter)
         header = [cell.strip() for cell in cells]
@@ -63,16 +63,21 @@ def _cells(line: str, delimiter: str) -> list[str]:
     return next(csv.reader([line], delimiter=delimiter), [])
 
 
-def _find_header(lines: list[str], columns: Columns) -> tuple[int, str]:
+def _find_header(lines: list[str], columns: Columns, delimiters: str) -> tuple[int, str]:
     """The index and delimiter of the first line that names a text column and is wider than any title above it."""
+    lone = None
     for n, line in enumerate(lines):
-        for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
+        for delimiter in sorted(delimiters, key=line.count, reverse=True):
             if any(map(columns.is_text, _cells(line, delimiter))):
-                *above, width = (sum(map(bool, _cells(row.strip(), delimiter))) for row in lines[: n + 1])
-                if width > max(above, default=0):
+                *above, width = (len(_cells(row.rstrip().rstrip(delimiter), delimiter)) for row in lines[: n + 1])
+                if width > max([1, *above]):
                     return n, delimiter
+                if not any(above):  # One cell: the header of a single column, or else a title such as "Story".
+                    lone = lone or (n, delimiter)
+    if lone:
+        return lone
     first = next(n for n, line in enumerate(lines) if line.strip())
-    return first, max(_DELIMITERS, key=lines[first].count)
+    return first, max(delimiters, key=lines[first].count)
 
 
 def _rows(

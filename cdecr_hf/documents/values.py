@@ -32,6 +32,8 @@ def parse_json(source: str) -> Any:
         raise InputError(f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})") from None
     except RecursionError:
         raise InputError(TOO_DEEP) from None
+    except InputError:
+        raise
     except ValueError as error:
         raise InputError(f"not valid JSON ({error})") from None
 
