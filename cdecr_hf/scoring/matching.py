@@ -1,17 +1,89 @@
-"""The heaviest one-to-one pairing of a sparse table's rows and columns."""
+"""The heaviest one-to-one pairing of a sparse table's rows and columns.
+
+SciPy's assignment solvers take time quadratic in the size of a connected component. This is the same primal-dual
+method, but each round searches from every free column at once and then augments along all the best paths together,
+so a round is linear in the cells and few are needed. A component leaves as soon as it is solved.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, eye_array, hstack
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components, dijkstra, maximum_flow
 
 from cdecr_hf.scoring.overlap import Ints
 
+Mask = NDArray[np.bool_]
 
-def heaviest_matching(rows: Ints, columns: Ints, weights: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """Which cells to take, at most one in any row or column, for the greatest total weight."""
-    if not len(rows):
+# Whole-number weights keep sums exact, so that a slack of zero needs no tolerance.
+_SCALE = 2.0**40
+
+
+def heaviest_matching(rows: Ints, columns: Ints, weights: NDArray[np.float64]) -> Mask:
+    """Which cells to take, at most one in any row or column, for the greatest total. Weights lie in (0, 1]."""
+    cells = len(rows)
+    if not cells:
         return np.zeros(0, dtype=bool)
-    table = csr_array((weights + 1, (rows, columns)))
-    _, partners = min_weight_full_bipartite_matching(hstack([table, eye_array(table.shape[0])]), maximize=True)
-    return partners[rows] == columns
+    # Rows and columns become the nodes of one graph. Each row gains a private column, which means staying alone.
+    height, alone = rows.max() + 1, np.unique(rows)
+    nodes = 2 * height + columns.max() + 1
+    rows, columns = np.r_[rows, alone], np.r_[columns + 2 * height, alone + height]
+    gains = np.r_[np.rint(weights * _SCALE), np.zeros(len(alone))]
+    best = np.zeros(height)
+    np.maximum.at(best, rows, gains)
+    slack = best[rows] - gains
+
+    taken = np.zeros(len(rows), dtype=bool)
+    live = np.arange(len(rows))
+    while len(live):
+        tight = live[slack[live] == 0]
+        taken[tight] ^= _augmenting_paths(rows[tight], columns[tight], taken[tight], nodes)
+        # No path leads to a row that stays alone, so its choice is final.
+        live = live[~_among(rows[live], rows[cells:][taken[cells:]], nodes)]
+        live = live[_unsolved(rows[live], columns[live], taken[live], nodes)]
+        if len(live):
+            distance = _distance_to_free_columns(rows[live], columns[live], taken[live], slack[live], nodes)
+            slack[live] += distance[columns[live]] - distance[rows[live]]
+    return taken[:cells]
+
+
+def _augmenting_paths(rows: Ints, columns: Ints, taken: Mask, nodes: int) -> Mask:
+    """The cells of as many disjoint paths as there are from free rows to free columns."""
+    source, sink = nodes, nodes + 1
+    starts, ends = _free(rows, taken, nodes), _free(columns, taken, nodes)
+    tails, heads = _directed(rows, columns, taken)
+    edges = np.r_[tails, np.full_like(starts, source), ends], np.r_[heads, starts, np.full_like(ends, sink)]
+    network = csr_array((np.ones(len(edges[0]), dtype=np.int32), edges), shape=(nodes + 2, nodes + 2))
+    return maximum_flow(network, source, sink).flow[tails, heads] > 0
+
+
+def _unsolved(rows: Ints, columns: Ints, taken: Mask, nodes: int) -> Mask:
+    """The cells of the connected components that still hold a free row."""
+    graph = csr_array((np.ones(len(rows)), (rows, columns)), shape=(nodes, nodes))
+    _, component = connected_components(graph, directed=False)
+    return _among(component[rows], component[_free(rows, taken, nodes)], nodes)
+
+
+def _distance_to_free_columns(
+    rows: Ints, columns: Ints, taken: Mask, slack: NDArray[np.float64], nodes: int
+) -> NDArray[np.float64]:
+    """For each node, the least slack along a path from it to a free column."""
+    tails, heads = _directed(rows, columns, taken)
+    backwards = csr_array((slack, (heads, tails)), shape=(nodes, nodes))
+    return dijkstra(backwards, indices=_free(columns, taken, nodes), min_only=True)
+
+
+def _directed(rows: Ints, columns: Ints, taken: Mask) -> tuple[Ints, Ints]:
+    """A path goes from row to column through an open cell, and back through a taken one."""
+    return np.where(taken, columns, rows), np.where(taken, rows, columns)
+
+
+def _free(ends: Ints, taken: Mask, nodes: int) -> Ints:
+    """The nodes among `ends` that no taken cell touches."""
+    free = np.zeros(nodes, dtype=bool)
+    free[ends] = True
+    free[ends[taken]] = False
+    return np.flatnonzero(free)
+
+
+def _among(values: Ints, wanted: Ints, nodes: int) -> Mask:
+    return np.bincount(wanted, minlength=nodes)[values] > 0

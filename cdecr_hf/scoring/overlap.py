@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from cdecr_hf.documents import InputError
 
@@ -27,8 +29,10 @@ class Overlap:
     response_sizes: Ints
 
     @classmethod
-    def of(cls, key: Ints, response: Ints) -> "Overlap":
-        """The table of two cluster numbers a mention."""
+    def of(cls, key: Ints, response: Ints, *, singletons: bool = True) -> "Overlap":
+        """The table of two cluster numbers a mention. Without `singletons`, each side drops its own."""
+        if not singletons:
+            key, response = _without_singletons(key), _without_singletons(response)
         key_sizes, response_sizes = np.bincount(key[key != ABSENT]), np.bincount(response[response != ABSENT])
         shared = (key != ABSENT) & (response != ABSENT)
         cells, counts = np.unique(key[shared] * len(response_sizes) + response[shared], return_counts=True)
@@ -38,12 +42,6 @@ class Overlap:
     def swapped(self) -> "Overlap":
         """The table with key and response exchanged: its recall is this one's precision."""
         return Overlap(self.columns, self.rows, self.counts, self.response_sizes, self.key_sizes)
-
-    def without_singletons(self) -> "Overlap":
-        """The table after each side has dropped its own clusters of one mention."""
-        key_sizes, response_sizes = (np.where(sizes > 1, sizes, 0) for sizes in (self.key_sizes, self.response_sizes))
-        kept = (key_sizes[self.rows] > 0) & (response_sizes[self.columns] > 0)
-        return Overlap(self.rows[kept], self.columns[kept], self.counts[kept], key_sizes, response_sizes)
 
 
 def cluster_numbers(labels: Labels) -> Ints:
@@ -62,3 +60,22 @@ def cluster_numbers(labels: Labels) -> Ints:
             position = np.argmax(numbers == number)
             raise InputError(f"the label at index {position} is {label}; give a singleton a label of its own")
     return numbers
+
+
+def _without_singletons(numbers: Ints) -> Ints:
+    sizes = np.bincount(numbers - ABSENT)
+    return np.where(sizes[numbers - ABSENT] > 1, numbers, ABSENT)
+
+
+def joined(*clusterings: Ints) -> Ints:
+    """Number the groups of mentions that any of the clusterings connect, directly or through others."""
+    size = len(clusterings[0])
+    mentions, partners = [], []
+    for numbers in clusterings:
+        present = np.flatnonzero(numbers != ABSENT)
+        _, firsts, clusters = np.unique(numbers[present], return_index=True, return_inverse=True)
+        mentions.append(present)
+        partners.append(present[firsts[clusters]])
+    edges = np.concatenate(mentions), np.concatenate(partners)
+    graph = csr_array((np.ones(len(edges[0])), edges), shape=(size, size))
+    return connected_components(graph, directed=False)[1].astype(np.int64)

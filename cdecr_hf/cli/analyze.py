@@ -1,0 +1,45 @@
+"""`cdecr analyze`: wrong and missed links, with examples."""
+
+import argparse
+import json
+
+from cdecr_hf.cli.score import add_file_arguments
+from cdecr_hf.documents import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_file_arguments(parser)
+    parser.add_argument("--examples", type=int, default=5, metavar="N", help="examples of each kind (default: 5)")
+
+
+def run(args: argparse.Namespace) -> int:
+    from cdecr_hf.scoring import analyze, read_key_and_response
+
+    if args.examples < 0:
+        raise InputError(f"--examples is {args.examples}; it must be 0 or more")
+    analysis = analyze(*read_key_and_response(args.key, args.response), examples=args.examples)
+    if args.json:
+        print(json.dumps(analysis.to_dict()))
+        return 0
+
+    kinds = [
+        ("FPA", analysis.fpa, "wrong links within an event type"),
+        ("FPT", analysis.fpt, "wrong links across event types"),
+        ("FN", analysis.fn, "missed links"),
+    ]
+    for name, errors, meaning in kinds:
+        print(f"{name:4}{errors.count:>10,}  {meaning}")
+    print(f"Event types in the key: {analysis.types:,}")
+    if analysis.missed_mentions or analysis.spurious_mentions:
+        print(f"Mentions left out: {analysis.missed_mentions:,} missed, {analysis.spurious_mentions:,} spurious")
+    for name, errors, _ in kinds:
+        for example in errors.examples:
+            print(f"\n{name}: {example.links:,} in one cluster, such as")
+            for passage in (example.first, example.second):
+                print("  " + _one_line(f"{passage.document}: {passage.before}[{passage.text}]{passage.after}"))
+    return 0
+
+
+def _one_line(text: str) -> str:
+    """Without line breaks, or control characters that a terminal would obey."""
+    return " ".join("".join(character if character.isprintable() else " " for character in text).split())
