@@ -1,0 +1,48 @@
+"""`cdecr summarize`: have an LLM elaborate each mention."""
+
+import argparse
+import logging
+import re
+
+from cdecr_hf.cli.inputs import add_input_arguments, read_inputs
+from cdecr_hf.cli.llm import add_llm_arguments, summarizer_from
+from cdecr_hf.documents import Document, check_output, write_documents
+
+log = logging.getLogger(__name__)
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input_arguments(parser)
+    parser.add_argument("--output", metavar="FILE", help="where the documents go (default: standard output)")
+    parser.add_argument("--dry-run", action="store_true", help="print the requests and estimated tokens; send nothing")
+    add_llm_arguments(parser, required=True)
+
+
+def run(args: argparse.Namespace) -> int:
+    summarizer = summarizer_from(args)
+    assert summarizer is not None
+    check_output(args.output)
+    documents = _with_mentions(list(read_inputs(args)), progress=not args.quiet)
+    if args.dry_run:
+        print(summarizer.estimate(documents, show=None if args.quiet else _show))
+        return 0
+    result = summarizer.summarize(documents, progress=not args.quiet)
+    write_documents(result.documents, args.output)
+    log.log(logging.ERROR if result.failed else logging.INFO, "%s", result)
+    return 1 if result.failed else 0
+
+
+def _with_mentions(documents: list[Document], *, progress: bool) -> list[Document]:
+    if all(document.mentions is not None for document in documents):
+        return documents
+    from cdecr_hf.resolve import Resolver
+
+    unmarked = [document for document in documents if document.mentions is None]
+    detected = iter(Resolver.from_pretrained().detect(unmarked, progress=progress))
+    return [next(detected) if document.mentions is None else document for document in documents]
+
+
+def _show(prompt: str) -> None:
+    print(_CONTROL.sub(" ", prompt).rstrip(), end="\n\n" + "-" * 40 + "\n")
