@@ -5,6 +5,7 @@ import json
 
 from cdecr_hf.cli.score import add_file_arguments
 from cdecr_hf.documents import InputError
+from cdecr_hf.documents.errors import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,10 +37,6 @@ def run(args: argparse.Namespace) -> int:
         for example in errors.examples:
             print(f"\n{name}: {example.links:,} in one cluster, such as")
             for passage in (example.first, example.second):
-                print("  " + _one_line(f"{passage.document}: {passage.before}[{passage.text}]{passage.after}"))
+                line = f"{passage.document}: {passage.before}[{passage.text}]{passage.after}"
+                print("  " + printable(" ".join(line.split())))
     return 0
-
-
-def _one_line(text: str) -> str:
-    """Without line breaks, or control characters that a terminal would obey."""
-    return " ".join("".join(character if character.isprintable() else " " for character in text).split())

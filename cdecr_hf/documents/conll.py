@@ -203,7 +203,7 @@ def _article(name: str, rows: Sequence[_Row]) -> Document:
         end = int(offset) + len(word)
         tokens.append((int(offset), end))
 
-    labelled = []
+    labelled: list[tuple[Span, str]] = []
     for first, group in groupby(_brackets(rows), key=lambda bracket: bracket.first):
         opened = list(group)
         spans = _parse_spans(rows[first], 6) or [(tokens[first][0], tokens[bracket.last][1]) for bracket in opened]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra, maximum_flow
 
-from cdecr_hf.scoring.overlap import Ints
+from cdecr_hf.scoring.overlap import Ints, cluster_numbers
 
 Mask = NDArray[np.bool_]
 
@@ -20,14 +20,29 @@ _SCALE = 2.0**40
 
 def heaviest_matching(rows: Ints, columns: Ints, weights: NDArray[np.float64]) -> Mask:
     """Which cells to take, at most one in any row or column, for the greatest total. Weights lie in (0, 1]."""
-    cells = len(rows)
-    if not cells:
-        return np.zeros(0, dtype=bool)
+    gains = np.rint(weights * _SCALE)
+    taken = np.zeros(len(rows), dtype=bool)
+    live = np.arange(len(rows))
+    # A cell that outweighs the rest of its row and column together is in every best pairing. Most clusters have one.
+    while len(live):
+        row, column, gain = rows[live], columns[live], gains[live]
+        sure = 3 * gain > np.bincount(row, gain)[row] + np.bincount(column, gain)[column]
+        taken[live[sure]] = True
+        settled = np.isin(row, row[sure], kind="table") | np.isin(column, column[sure], kind="table")
+        live = live[~settled]
+        if settled.mean() < 0.1:
+            break
+    if len(live):
+        taken[live] = _solve(cluster_numbers(rows[live]), cluster_numbers(columns[live]), gains[live])
+    return taken
+
+
+def _solve(rows: Ints, columns: Ints, gains: NDArray[np.float64]) -> Mask:
     # Rows and columns become the nodes of one graph. Each row gains a private column, which means staying alone.
-    height, alone = rows.max() + 1, np.unique(rows)
+    cells, height = len(rows), rows.max() + 1
     nodes = 2 * height + columns.max() + 1
-    rows, columns = np.r_[rows, alone], np.r_[columns + 2 * height, alone + height]
-    gains = np.r_[np.rint(weights * _SCALE), np.zeros(len(alone))]
+    rows, columns = np.r_[rows, :height], np.r_[columns + 2 * height, height : 2 * height]
+    gains = np.r_[gains, np.zeros(height)]
     best = np.zeros(height)
     np.maximum.at(best, rows, gains)
     slack = best[rows] - gains

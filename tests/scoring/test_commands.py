@@ -46,5 +46,5 @@ def test_files_that_do_not_belong_together_exit_2(run, command):
 
 def test_analyze_shows_examples_without_control_characters(run):
     texts = "quake/1 \x1b[2J\njolt/1", "quake/1 \x1b[2J\njolt/2"
-    assert "  a: [quake] [2J jolt\n  a: quake [2J [jolt]\n" in run("analyze", *texts)[1]
+    assert "  a: [quake] \\x1b[2J jolt\n  a: quake \\x1b[2J [jolt]\n" in run("analyze", *texts)[1]
     assert json.loads(run("analyze", *texts, "--json", "--examples", "0")[1])["fn"] == {"count": 1, "examples": []}
