@@ -1,0 +1,7 @@
+"""The ECB+, GVC and FCC corpora with the paper's summaries, as a folder that `datasets` loads."""
+
+from cdecr_hf.corpora.building import build, build_own, load_split
+from cdecr_hf.corpora.configs import CONFIGS, DEFAULT_FOLDER, SPLITS
+from cdecr_hf.corpora.pushing import push
+
+__all__ = ["CONFIGS", "DEFAULT_FOLDER", "SPLITS", "build", "build_own", "load_split", "push"]
