@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from cdecr_hf.documents import write_documents
+from tests import tiny
+
 os.environ["HF_EVALUATE_OFFLINE"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -16,3 +19,29 @@ def data():
     if not folder.is_dir():
         pytest.skip(f"no third-party data at {folder}; set CDECR_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def labelled(tmp_path_factory):
+    """A training file and a validation file of made-up articles."""
+    folder = tmp_path_factory.mktemp("labelled")
+    write_documents(tiny.articles(12), folder / "train.jsonl")
+    write_documents(tiny.articles(4, seed=1), folder / "validation.jsonl")
+    return folder / "train.jsonl", folder / "validation.jsonl"
+
+
+@pytest.fixture(scope="session")
+def tiny_backbone(tmp_path_factory):
+    return tiny.backbone("bert", tmp_path_factory.mktemp("backbone"))
+
+
+@pytest.fixture(scope="session")
+def tiny_checkpoint(tmp_path_factory, labelled, tiny_backbone):
+    """The `fast` recipe on a tiny backbone, trained until it resolves `tiny.articles`."""
+    from cdecr_hf.training import parse_arguments, train
+
+    changes = ["model.view_size=16", "model.int8=false", "stages.encoder.batch_size=24", "stages.linker.batch_size=128"]
+    files = ["--train_file", labelled[0], "--validation_file", labelled[1], "--backbone", tiny_backbone]
+    flags = ["--learning_rate", 5e-3, "--num_train_epochs", 8, "--use_cpu", "--disable_tqdm", "true"]
+    output = ["--output_dir", tmp_path_factory.mktemp("checkpoint")]
+    return train(*parse_arguments([str(word) for word in (*files, *flags, *output, "--set", *changes)]))

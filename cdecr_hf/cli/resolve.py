@@ -1,0 +1,76 @@
+"""`cdecr resolve`: find the events that articles share."""
+
+import argparse
+import logging
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from cdecr_hf.cli.inputs import add_input_arguments, read_inputs
+from cdecr_hf.cli.llm import add_llm_arguments, summarizer_from
+from cdecr_hf.cli.model import add_model_arguments, processes, resolver_from
+from cdecr_hf.documents import Document, InputError, check_output, write_documents
+from cdecr_hf.resolve.events import Result
+from cdecr_hf.resolve.spool import Spool
+
+if TYPE_CHECKING:
+    from cdecr_hf.resolve.resolver import Resolver
+    from cdecr_hf.summarize import Summarized, Summarizer
+
+log = logging.getLogger(__name__)
+
+# Listing events needs all documents in memory.
+LISTED_UP_TO = 1000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input_arguments(parser)
+    add = parser.add_argument
+    add("--output", metavar="FILE", help=".jsonl, .json, .csv, .tsv, .parquet or .conll (default: standard output)")
+    add("--no-summaries", action="store_true", help="do not read the summaries that mentions have")
+    add_model_arguments(parser)
+    add_llm_arguments(parser, required=False)
+    add("--llm-budget", type=float, metavar="SHARE", help="summarise only this share of mentions, the most doubtful")
+
+
+def run(args: argparse.Namespace) -> int:
+    summarizer, (rank, size) = summarizer_from(args), processes()
+    if args.llm_budget is not None and not (summarizer and 0 <= args.llm_budget <= 1):
+        raise InputError("--llm-budget takes a share from 0 to 1, and needs --llm MODEL")
+    if summarizer and args.no_summaries:
+        raise InputError("--no-summaries would ignore what --llm writes; give one of them")
+    if size > 1 and (summarizer or "-" in args.inputs):
+        raise InputError("several processes cannot share --llm or standard input; write the documents to a file first")
+    check_output(args.output)
+    documents: Sequence[Document] = Spool(read_inputs(args))
+    resolver, progress = resolver_from(args), not args.quiet and rank == 0
+    failed = 0
+    if summarizer:
+        summarized = _summarize(documents, resolver, summarizer, args)
+        documents, failed = summarized.documents, summarized.failed
+    resolved = resolver.label(documents, summaries=not args.no_summaries, progress=progress)
+    if rank == 0:
+        _write(resolved, len(documents), args)
+    return 1 if failed else 0
+
+
+def _summarize(
+    documents: Sequence[Document], resolver: "Resolver", summarizer: "Summarizer", args: argparse.Namespace
+) -> "Summarized":
+    if not resolver.config.summary_tokens:
+        raise InputError(f"{args.model} was trained without summaries, and would not read those of --llm")
+    marked, only = resolver.detect(documents, progress=not args.quiet), None
+    if args.llm_budget is not None:
+        only = resolver.doubtful(marked, args.llm_budget, summaries=not args.overwrite, progress=not args.quiet)
+    summarized = summarizer.summarize(marked, only=only, progress=not args.quiet)
+    log.log(logging.ERROR if summarized.failed else logging.INFO, "%s", summarized)
+    return summarized
+
+
+def _write(resolved: Iterable[Document], count: int, args: argparse.Namespace) -> None:
+    if args.quiet or not args.output or count > LISTED_UP_TO:
+        write_documents(resolved, args.output)
+        log.info("Resolved %s documents.", f"{count:,}")
+    else:
+        result = Result(resolved)
+        result.save(args.output)
+        log.info("%s", result)

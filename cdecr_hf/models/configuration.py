@@ -1,0 +1,95 @@
+"""What a checkpoint's `config.json` holds."""
+
+from typing import Any, ClassVar
+
+from transformers import AutoConfig, PreTrainedConfig
+from transformers.configuration_utils import SubConfigSpec
+
+from cdecr_hf.documents import InputError
+
+FORMAT_VERSION = 1
+
+
+class FusedEncoderConfig(PreTrainedConfig):
+    """A backbone, and how much of a document and a summary it reads at once.
+
+    Args:
+        text_config: The backbone's own configuration.
+        context_sentences: Sentences read on each side of a mention's own.
+        window_tokens: Most tokens of the document in a window.
+        summary_tokens: Most tokens of the summary in a window. With 0, summaries are never read.
+        summary_prefix: Words put before a summary, such as the paper's "Elaboration: ".
+        max_tokens: Most tokens of a whole input.
+        view_size: Width of each of the five compact views. With None, the vector is the paper's: the pooled spans.
+    """
+
+    model_type = "cdecr-encoder"
+    sub_configs_defaults: ClassVar = {"text_config": SubConfigSpec(config_class=AutoConfig, model_type="bert")}
+
+    text_config: dict | PreTrainedConfig | None = None
+    context_sentences: int = 0
+    window_tokens: int = 96
+    summary_tokens: int = 56
+    summary_prefix: str = ""
+    max_tokens: int = 512
+    view_size: int | None = None
+
+
+class CrossEncoderConfig(FusedEncoderConfig):
+    """The same settings, for an encoder that reads two mentions' windows in one input."""
+
+    model_type = "cdecr-cross-encoder"
+
+
+class CdecrConfig(FusedEncoderConfig):
+    """The encoder's settings, the other parts that the checkpoint has, and how their scores become events.
+
+    Args:
+        linker: Whether there is a linker. It needs `view_size`.
+        detector: Whether there is a mention detector.
+        cross_encoder_config: The cross-encoder, if there is one.
+        unsure: The linker's probabilities between which the cross-encoder is asked.
+        neighbours: Candidates retrieved for each mention.
+        passes: Rounds of retrieval; each after the first looks for neighbours of whole clusters.
+        threshold: Two clusters merge if the mean probability of the pairs across them reaches this.
+        merge_budget: Most pairs scored to check one merge.
+        linkage: Which merge is tried first: the best "average", or the best single "pair" as in the paper.
+        calibration: Weights that turn a linked mention's support, and a lone one's, into its confidence.
+        int8: Whether a CPU runs the backbones in int8 unless told otherwise.
+        training: The recipe, the data and the validation scores, for the model card.
+        adapter_of: The Hub backbone that the stored weights are a difference from; None for full weights.
+        backbone_fingerprint: SHA-256 of that backbone's weights and vocabulary.
+    """
+
+    model_type = "cdecr"
+    sub_configs_defaults: ClassVar = FusedEncoderConfig.sub_configs_defaults | {
+        "cross_encoder_config": SubConfigSpec(config_class=CrossEncoderConfig, optional=True)
+    }
+
+    format_version: int = FORMAT_VERSION
+    linker: bool = False
+    detector: bool = False
+    cross_encoder_config: dict | PreTrainedConfig | None = None
+    unsure: tuple[float, float] | list[float] = (0.15, 0.85)
+    neighbours: int = 10
+    passes: int = 1
+    threshold: float = 0.5
+    merge_budget: int = 16
+    linkage: str = "average"
+    calibration: tuple | list = ((1.0, 0.0, 0.0), (0.0, -1.0, 0.0))
+    int8: bool = False
+    training: dict | None = None
+    adapter_of: str | None = None
+    backbone_fingerprint: str | None = None
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.format_version > FORMAT_VERSION:
+            raise InputError(
+                f"the checkpoint has format version {self.format_version}, and this cdecr-hf reads up to "
+                f"{FORMAT_VERSION}: upgrade cdecr-hf"
+            )
+        if self.linkage not in ("average", "pair"):
+            raise InputError(f'linkage is "average" or "pair", not {self.linkage!r}')
+        if self.linker and not self.view_size:
+            raise InputError("a linker reads the compact views: set view_size")
+        super().__post_init__(**kwargs)

@@ -1,0 +1,141 @@
+"""The fused encoder, the cross-encoder, and the composite model that a checkpoint holds."""
+
+import inspect
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import MODEL_MAPPING, AutoModel, PreTrainedModel
+from transformers import initialization as init
+from transformers.utils import ModelOutput
+
+from cdecr_hf.models.configuration import CdecrConfig, CrossEncoderConfig, FusedEncoderConfig
+from cdecr_hf.models.heads import TRAITS, VIEWS, Detector, Linker, Views, pool_spans
+
+
+@dataclass
+class EncoderOutput(ModelOutput):
+    """A vector for each span, and the backbone's state for each token."""
+
+    vectors: Tensor | None = None
+    last_hidden_state: Tensor | None = None
+
+
+def without_pooler(backbone_config: Any) -> dict[str, bool]:
+    """Arguments that leave a backbone's pooler out: it is never used, which breaks distributed training."""
+    takes_it = "add_pooling_layer" in inspect.signature(MODEL_MAPPING[type(backbone_config)].__init__).parameters
+    return {"add_pooling_layer": False} if takes_it else {}
+
+
+class _Base(PreTrainedModel):
+    supports_gradient_checkpointing = True
+    _supports_sdpa = _supports_flash_attn = True
+
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, nn.Linear):
+            init.normal_(module.weight, std=0.5 * module.in_features**-0.5)
+            if module.bias is not None:
+                init.zeros_(module.bias)
+        elif isinstance(module, Linker):
+            init.ones_(module.idf)
+
+
+class _Reader(_Base):
+    """A backbone whose spans are pooled."""
+
+    base_model_prefix = "backbone"
+
+    def __init__(self, config: FusedEncoderConfig) -> None:
+        super().__init__(config)
+        self.backbone = AutoModel.from_config(config.text_config, **without_pooler(config.text_config))
+        self.pooled_size = config.text_config.hidden_size * (4 if config.summary_tokens else 2)
+
+    def pool(self, hidden: Tensor, spans: Tensor) -> Tensor:
+        return pool_spans(hidden, spans, summaries=bool(self.config.summary_tokens))
+
+
+class FusedEncoder(_Reader):
+    """Reads a summary and a document together, and gives one vector for each mention (the paper's section 3.3).
+
+    Its inputs come from `Collator.windows` and `Collator.spans`.
+    """
+
+    config_class = FusedEncoderConfig
+
+    def __init__(self, config: FusedEncoderConfig) -> None:
+        super().__init__(config)
+        widths = config.text_config.hidden_size, self.backbone.get_input_embeddings().embedding_dim, self.pooled_size
+        self.views = Views(*widths, config.view_size) if config.view_size else None
+        self.vector_size = len(VIEWS) * config.view_size + TRAITS if config.view_size else self.pooled_size
+        self.post_init()
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor, segments: Tensor, spans: Tensor) -> EncoderOutput:
+        hidden = self.backbone(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
+        return EncoderOutput(vectors=self.vectors(hidden, input_ids, segments, spans), last_hidden_state=hidden)
+
+    def vectors(self, hidden: Tensor, input_ids: Tensor, segments: Tensor, spans: Tensor) -> Tensor:
+        pooled = self.pool(hidden, spans)
+        if self.views is None:
+            return pooled
+        rows, first, last = spans[:, 0], spans[:, 1:2], spans[:, 2:3]
+        tokens = torch.arange(input_ids.shape[1], device=spans.device)
+        inside = (first <= tokens) & (tokens <= last)
+        pieces = self.backbone.get_input_embeddings()(input_ids[rows][inside])
+        word = pieces.new_zeros(len(spans), pieces.shape[1]).index_add(0, inside.nonzero()[:, 0], pieces)
+        return self.views(hidden, pooled, nn.functional.layer_norm(word, word.shape[1:]), segments, rows)
+
+    def pack(self, vectors: Tensor) -> Tensor:
+        """Vectors in the compact type that is stored."""
+        return self.views.pack(vectors) if self.views else vectors.half()
+
+
+class CrossEncoder(_Reader):
+    """Reads two mentions' windows together, and gives the logit that they tell of the same event.
+
+    Its inputs come from `Collator.pairs`.
+    """
+
+    config_class = CrossEncoderConfig
+
+    def __init__(self, config: CrossEncoderConfig) -> None:
+        super().__init__(config)
+        width = self.pooled_size
+        self.classifier = nn.Sequential(
+            nn.Linear(3 * width, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1)
+        )
+        self.post_init()
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor, spans: Tensor) -> Tensor:
+        return self.judge(self.backbone(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state, spans)
+
+    def judge(self, hidden: Tensor, spans: Tensor) -> Tensor:
+        a, b = self.pool(hidden, spans).unflatten(0, (-1, 2)).unbind(1)
+        return self.classifier(torch.cat([a, b, a * b], dim=1)).squeeze(1)
+
+
+class CdecrModel(_Base):
+    """A checkpoint: the `encoder`, and whichever of `linker`, `detector` and `cross_encoder` its recipe trained."""
+
+    config_class = CdecrConfig
+
+    def __init__(self, config: CdecrConfig) -> None:
+        super().__init__(config)
+        self.encoder = FusedEncoder(config)
+        self.linker = Linker() if config.linker else None
+        self.detector = Detector(config.text_config.hidden_size) if config.detector else None
+        self.cross_encoder = CrossEncoder(config.cross_encoder_config) if config.cross_encoder_config else None
+        self.post_init()
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor, segments: Tensor, spans: Tensor) -> EncoderOutput:
+        return self.encoder(input_ids, attention_mask, segments, spans)
+
+    def get_input_embeddings(self) -> nn.Module:
+        return self.encoder.backbone.get_input_embeddings()
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        """Load full weights, or an adapter on top of its backbone. `backbone=` names a local copy of the latter."""
+        from cdecr_hf.models.checkpoint import load_model
+
+        return load_model(super().from_pretrained, pretrained_model_name_or_path, *args, **kwargs)

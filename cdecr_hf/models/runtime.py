@@ -1,0 +1,92 @@
+"""Running a backbone for inference: in float32, in bfloat16, or in int8 through ONNX Runtime."""
+
+import logging
+import warnings
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from huggingface_hub import cached_assets_path
+from torch import Tensor, nn
+
+from cdecr_hf.documents import InputError, atomic_path
+from cdecr_hf.models.checkpoint import fingerprint
+
+logger = logging.getLogger(__name__)
+
+PRECISIONS = ("fp32", "bf16", "int8")
+
+
+def default_precision(device: torch.device, *, int8: bool) -> str:
+    if device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
+        return "bf16"
+    return "int8" if int8 and device.type == "cpu" else "fp32"
+
+
+class Runtime:
+    """Token ids to the backbone's last hidden states, in float32."""
+
+    def __init__(self, backbone: nn.Module, precision: str) -> None:
+        if precision not in PRECISIONS:
+            raise InputError(f"precision is one of {', '.join(PRECISIONS)}, not {precision!r}")
+        if precision == "int8" and backbone.device.type != "cpu":
+            raise InputError("int8 runs on a CPU only; use bf16 on a GPU")
+        self.backbone, self.precision = backbone, precision
+        # A CPU is fastest while a batch stays in its cache.
+        self.batch_tokens = 768 if backbone.device.type == "cpu" else 32_768
+
+    def __call__(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+        if self.precision == "int8":
+            inputs = {"input_ids": input_ids.numpy(), "attention_mask": attention_mask.numpy()}
+            return torch.from_numpy(self._session.run(None, inputs)[0])
+        with torch.autocast(input_ids.device.type, torch.bfloat16, enabled=self.precision == "bf16"):
+            return _HiddenStates(self.backbone)(input_ids, attention_mask).float()
+
+    @cached_property
+    def _session(self) -> Any:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        path = cached_assets_path("cdecr-hf", "int8") / f"{fingerprint(self.backbone)[:32]}-1.onnx"
+        if not path.exists():
+            logger.info("Preparing the int8 model; this happens once.")
+            _export(self.backbone, path)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = torch.get_num_threads()
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+class _HiddenStates(nn.Module):
+    def __init__(self, backbone: nn.Module) -> None:
+        super().__init__()
+        self.backbone = backbone
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+        return self.backbone(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
+
+
+@torch.inference_mode(False)
+def _export(backbone: nn.Module, path: Path) -> None:
+    from onnxruntime.quantization import quantize_dynamic
+
+    ids = torch.full((3, 9), 5)
+    mask = (torch.arange(9) < torch.tensor([[9], [7], [4]])).long()
+    axes = {0: "batch", 1: "tokens"}
+    attention, silenced = backbone.config._attn_implementation, logging.root.manager.disable
+    # The exporter and the quantiser warn at length about their own workings.
+    with warnings.catch_warnings(action="ignore"), atomic_path(path) as out:
+        logging.disable(logging.WARNING)
+        backbone.set_attn_implementation("eager")
+        try:
+            program = torch.onnx.export(
+                _HiddenStates(backbone).eval(), (ids, mask), dynamic_shapes=(axes, axes), verbose=False
+            )
+            graph = program.model_proto
+            del graph.graph.value_info[:]
+            # Seven-bit weights, because processors without VNNI overflow on eight.
+            quantize_dynamic(graph, out, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True)
+        finally:
+            logging.disable(silenced)
+            backbone.set_attn_implementation(attention)

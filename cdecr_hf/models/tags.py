@@ -1,0 +1,43 @@
+"""Mentions as the detector's tags, and back. A word is tagged on its first token."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from cdecr_hf.documents import Document
+from cdecr_hf.models.windows import Tile
+
+OUTSIDE, BEGIN, INSIDE = range(3)
+UNKNOWN = -100
+LONGEST_DETECTED = 24  # tokens; anything longer is a run of script or code that the tokenizer takes for one word
+
+
+def tags_of(tile: Tile, document: Document) -> list[int]:
+    """The tag of each token. Outside the document's `annotated` ranges an unmarked word is unknown."""
+    tags = [UNKNOWN] * len(tile.words)
+    previous = None
+    for token in _word_starts(tile.words):
+        start, end = tile.offsets[token]
+        mention = next((m for m in document.mentions or () if m.start < end and start < m.end), None)
+        if token in tile.core and any(a < end and start < b for a, b in document.annotated or ()):
+            tags[token] = OUTSIDE if mention is None else INSIDE if mention is previous else BEGIN
+        previous = mention
+    return tags
+
+
+def mentions_in(tile: Tile, probabilities: np.ndarray) -> Iterator[tuple[int, int]]:
+    """First and last token of each mention that starts in the tile's core."""
+    starts = _word_starts(tile.words)
+    spans: list[list[int]] = []
+    for token, stop, p in zip(starts, [*starts[1:], len(tile.words)], probabilities[starts].tolist(), strict=True):
+        if p[OUTSIDE] >= 0.5:
+            continue
+        if spans and spans[-1][1] == token - 1 and p[INSIDE] > p[BEGIN]:
+            spans[-1][1] = stop - 1
+        else:
+            spans.append([token, stop - 1])
+    return ((first, last) for first, last in spans if first in tile.core and last - first < LONGEST_DETECTED)
+
+
+def _word_starts(words: Sequence[int]) -> list[int]:
+    return [token for token, word in enumerate(words) if token == 0 or word != words[token - 1]]

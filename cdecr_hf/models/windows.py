@@ -1,0 +1,183 @@
+"""What the encoder reads: sentence-aligned windows of tokens, with mentions found through the tokenizer's offsets."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from cdecr_hf.documents import Document, InputError, Mention, Span, sentence_spans
+
+if TYPE_CHECKING:
+    from cdecr_hf.models.configuration import FusedEncoderConfig
+
+Tokens = tuple[int, ...]
+
+
+class Excerpt(NamedTuple):
+    """Tokens that hold a mention, from `first` to `last` inclusive."""
+
+    tokens: Tokens
+    first: int
+    last: int
+
+    @property
+    def width(self) -> int:
+        return self.last - self.first + 1
+
+    def crop(self, budget: int, *, keep_start: bool = False) -> "Excerpt":
+        """At most `budget` tokens around the mention, which stays whole even if it is longer than that."""
+        size = max(budget, self.width)
+        wanted = self.last + 1 - size if keep_start else self.first - (size - self.width) // 2
+        start = max(0, min(wanted, len(self.tokens) - size))
+        return Excerpt(self.tokens[start : start + size], self.first - start, self.last - start)
+
+
+class Window(NamedTuple):
+    """One input of the encoder. Equal windows are encoded once, whatever mentions they hold."""
+
+    context: Tokens
+    summary: Excerpt | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.context) + (len(self.summary.tokens) if self.summary else 0)
+
+
+class Place(NamedTuple):
+    """A mention's first and last token in its window's context."""
+
+    window: Window
+    first: int
+    last: int
+
+    def shrink(self, budget: int) -> "Place":
+        """The same mention in a window of at most `budget` tokens. The context gives way before the summary."""
+        context, summary = Excerpt(self.window.context, self.first, self.last), self.window.summary
+        if summary:
+            summary = summary.crop(budget - max(context.width, min(len(context.tokens), budget // 3)), keep_start=True)
+            budget -= len(summary.tokens)
+        context = context.crop(budget)
+        return Place(Window(context.tokens, summary), context.first, context.last)
+
+
+class Tile(NamedTuple):
+    """A window to detect mentions in. Of a document's tiles, exactly one has a given token in its `core`."""
+
+    window: Window
+    offsets: list[Span]
+    words: list[int]
+    core: range
+
+
+class _Passage(NamedTuple):
+    """A tokenised text."""
+
+    tokens: Tokens
+    starts: Sequence[int]
+    ends: Sequence[int]
+    words: list[int]
+
+    def find(self, start: int, end: int) -> Excerpt:
+        """The tokens that overlap these characters; the nearest one if the tokenizer drops them all."""
+        first = min(bisect_right(self.ends, start), len(self.tokens) - 1)
+        return Excerpt(self.tokens, first, max(first, bisect_left(self.starts, end) - 1))
+
+
+def sentences_of(sentences: Sequence[Span], start: int, end: int, context: int = 0) -> Span:
+    """The stretch of whole sentences that covers these characters, with `context` more on each side."""
+    first = max(0, bisect_right(sentences, start, key=lambda span: span[1]) - context)
+    last = min(len(sentences), bisect_left(sentences, end, key=lambda span: span[0]) + context) - 1
+    if first > last:
+        return start, end
+    return min(start, sentences[first][0]), max(end, sentences[last][1])
+
+
+class Windower:
+    """Cuts documents into windows. A mention's window never depends on which other mentions there are."""
+
+    def __init__(self, tokenizer: Any, config: "FusedEncoderConfig") -> None:
+        self.tokenizer, self.config = tokenizer, config
+        self.room = config.max_tokens - tokenizer.num_special_tokens_to_add(pair=True)
+        self.size = min(config.window_tokens, self.room)
+        # A sentence longer than a window is read in overlapping tiles, so that no token sits at a cut.
+        self.margin = self.size // 8
+        self.stride = self.size - 2 * self.margin
+        # Two mentions, each also in its summary, must fit one input of a cross-encoder.
+        self.longest_mention = self.room // 4
+
+    def places(self, documents: Iterable[Document]) -> list[Place]:
+        """The place of every mention, in order."""
+        wanted: list[tuple[Document, Mention, int, str]] = []
+        for document in documents:
+            sentences = sentence_spans(document) if document.mentions else ()
+            texts: dict[Span, str] = {}
+            for mention in document.mentions or ():
+                start, end = span = sentences_of(sentences, mention.start, mention.end, self.config.context_sentences)
+                if span not in texts:
+                    texts[span] = document.text[start:end]
+                wanted.append((document, mention, start, texts[span]))
+        summaries = [summary for _, mention, _, _ in wanted if (summary := self._summary_text(mention))]
+        passages = self._tokenize([text for *_, text in wanted] + summaries)
+        return [self._place(document, mention, start, text, passages) for document, mention, start, text in wanted]
+
+    def tiles(self, document: Document) -> Iterator[Tile]:
+        """Windows that cover every sentence: the ones that `places` gives for mentions without a summary."""
+        sentences = sentence_spans(document)
+        stretches = [sentences_of(sentences, *span, self.config.context_sentences) for span in sentences]
+        passages = self._tokenize([document.text[start:end] for start, end in stretches])
+        for (own_start, own_end), (start, end) in zip(sentences, stretches, strict=True):
+            passage = passages[document.text[start:end]]
+            token, stop = (bisect_left(passage.starts, edge - start) for edge in (own_start, own_end))
+            while token < stop:
+                low, high, core_end = self._tile(len(passage.tokens), token)
+                spans = zip(passage.starts[low:high], passage.ends[low:high], strict=True)
+                offsets = [(start + a, start + b) for a, b in spans]
+                core = range(token - low, min(core_end, stop) - low)
+                yield Tile(Window(passage.tokens[low:high]), offsets, passage.words[low:high], core)
+                token = core_end
+
+    def _tile(self, length: int, token: int) -> tuple[int, int, int]:
+        """Start and end of the tile that owns `token`, and the end of its core."""
+        if length <= self.size:
+            return 0, length, length
+        core_start = token - token % self.stride
+        low = max(0, min(core_start - self.margin, length - self.size))
+        return low, low + self.size, core_start + self.stride
+
+    def _place(
+        self, document: Document, mention: Mention, start: int, text: str, passages: dict[str, _Passage]
+    ) -> Place:
+        context = passages[text].find(mention.start - start, mention.end - start)
+        summary = None
+        if mention.summary and (summary_text := self._summary_text(mention)):
+            shift = len(self.config.summary_prefix)
+            summary = passages[summary_text].find(mention.summary.start + shift, mention.summary.end + shift)
+            summary = summary.crop(self.config.summary_tokens, keep_start=True)
+        if (width := max(context.width, summary.width if summary else 0)) > self.longest_mention:
+            raise InputError(
+                f'document "{document.id}": mention "{mention.id}" is {width} tokens long, and the model reads at '
+                f"most {self.longest_mention}; mark only the words that name the event"
+            )
+        low, high, _ = self._tile(len(context.tokens), context.first)
+        if summary is None and context.last < high:
+            return Place(Window(context.tokens[low:high]), context.first - low, context.last - low)
+        context = context.crop(self.size)
+        return Place(Window(context.tokens, summary), context.first, context.last).shrink(self.room)
+
+    def _summary_text(self, mention: Mention) -> str | None:
+        if mention.summary and self.config.summary_tokens:
+            return self.config.summary_prefix + mention.summary.text
+        return None
+
+    def _tokenize(self, texts: list[str]) -> dict[str, _Passage]:
+        distinct = list(dict.fromkeys(texts))
+        if not distinct:
+            return {}
+        # With split_special_tokens, a "[SEP]" in an article stays text.
+        encodings = self.tokenizer(
+            distinct, add_special_tokens=False, split_special_tokens=True, verbose=False
+        ).encodings
+        blank = _Passage((self.tokenizer.unk_token_id or 0,), (0,), (0,), [0])
+        return {
+            text: _Passage(tuple(e.ids), *zip(*e.offsets, strict=True), e.word_ids) if len(e) else blank  # type: ignore[call-arg,arg-type]
+            for text, e in zip(distinct, encodings, strict=True)
+        }

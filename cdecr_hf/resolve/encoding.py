@@ -1,0 +1,92 @@
+"""Running the encoder over documents: detecting mentions where none are given, and a vector for each."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from cdecr_hf.documents import Document, InputError, Span, sentence_spans
+from cdecr_hf.models import CdecrModel
+from cdecr_hf.models.collator import Collator, by_length
+from cdecr_hf.models.runtime import Runtime
+from cdecr_hf.models.tags import mentions_in
+from cdecr_hf.models.windows import Place, Tile, Window, Windower
+from cdecr_hf.resolve.mentions import with_mentions
+
+
+class MentionEncoder:
+    """Encodes each distinct window once, for the detector and for all the mentions in it."""
+
+    def __init__(self, model: CdecrModel, tokenizer: Any, precision: str) -> None:
+        self.model, self.runtime = model, Runtime(model.encoder.backbone, precision)
+        self.windower, self.collator = Windower(tokenizer, model.config), Collator(tokenizer, model.config.max_tokens)
+
+    def __call__(self, documents: Sequence[Document]) -> tuple[list[Document], np.ndarray]:
+        """The documents with their sentences and mentions, and a row for each of those mentions."""
+        documents = [replace(d, sentences=sentence_spans(d)) for d in documents]
+        given = self.windower.places(documents)
+        tiles: dict[Window, list[tuple[int, Tile]]] = defaultdict(list)
+        for index, document in enumerate(documents):
+            if document.mentions is None:
+                self._require_detector(document)
+                for tile in self.windower.tiles(document):
+                    tiles[tile.window].append((index, tile))
+        vectors, detected = self._run(given, tiles)
+
+        places, remaining = [], iter(given)
+        for index, document in enumerate(documents):
+            if document.mentions is None:
+                found = {_trim(document.text, *span): place for span, place in detected[index].items()}
+                spans = sorted((start, end) for start, end in found if start < end)
+                documents[index] = with_mentions(document, spans)
+                places += [found[span] for span in spans]
+            else:
+                places += [next(remaining) for _ in document.mentions]
+        return documents, np.stack([vectors[place] for place in places]) if places else self._nothing()
+
+    @torch.inference_mode()
+    def _run(
+        self, given: list[Place], tiles: dict[Window, list[tuple[int, Tile]]]
+    ) -> tuple[dict[Place, np.ndarray], dict[int, dict[Span, Place]]]:
+        wanted: dict[Window, list[Place]] = {window: [] for window in tiles}
+        for place in given:
+            wanted.setdefault(place.window, []).append(place)
+        vectors: dict[Place, np.ndarray] = {}
+        detected: dict[int, dict[Span, Place]] = defaultdict(dict)
+        windows, encoder, device = list(wanted), self.model.encoder, self.model.device
+        for indices in by_length([window.size for window in windows], self.runtime.batch_tokens):
+            batch = [windows[index] for index in indices]
+            inputs = {name: tensor.to(device) for name, tensor in self.collator.windows(batch).items()}
+            hidden = self.runtime(inputs["input_ids"], inputs["attention_mask"])
+            places = [place for window in batch for place in wanted[window]]
+            if self.model.detector and any(window in tiles for window in batch):
+                tags = self.model.detector(hidden).softmax(-1).cpu().numpy()
+                for window, row in zip(batch, tags, strict=True):
+                    for index, tile in tiles.get(window, ()):
+                        for first, last in mentions_in(tile, row[self.collator.context_start(window) :]):
+                            places.append(Place(window, first, last))
+                            detected[index][tile.offsets[first][0], tile.offsets[last][1]] = places[-1]
+            places = list(dict.fromkeys(places))
+            spans = self.collator.spans(batch, places).to(device)
+            rows = encoder.vectors(hidden, inputs["input_ids"], inputs["segments"], spans)
+            vectors.update(zip(places, encoder.pack(rows).cpu().numpy(), strict=True))
+        return vectors, detected
+
+    def _nothing(self) -> np.ndarray:
+        return self.model.encoder.pack(torch.empty(0, self.model.encoder.vector_size)).numpy()
+
+    def _require_detector(self, document: Document) -> None:
+        if self.model.detector is None:
+            raise InputError(
+                f'document "{document.id}" has no "mentions", and this checkpoint has no detector; mark them, or '
+                "resolve with the default model first and give its output to this one"
+            )
+
+
+def _trim(text: str, start: int, end: int) -> Span:
+    """Some tokenizers count the space before a word as part of it."""
+    words = text[start:end]
+    return end - len(words.lstrip()), start + len(words.rstrip())

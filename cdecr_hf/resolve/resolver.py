@@ -1,0 +1,184 @@
+"""The whole job behind one object: detect, encode, retrieve, score pairs, cluster."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from huggingface_hub import HfApi
+from tqdm.auto import tqdm
+
+from cdecr_hf.documents import Document, InputError, as_documents
+from cdecr_hf.models import CdecrModel
+from cdecr_hf.models.checkpoint import load_tokenizer, quiet_loading
+from cdecr_hf.models.model_card import model_card
+from cdecr_hf.models.runtime import default_precision
+from cdecr_hf.models.windows import Windower
+from cdecr_hf.resolve.encoding import MentionEncoder
+from cdecr_hf.resolve.events import Result
+from cdecr_hf.resolve.linking import Links, link
+from cdecr_hf.resolve.mentions import as_read, with_events, with_mentions
+from cdecr_hf.resolve.pairs import Cascade, PairJudge
+from cdecr_hf.resolve.shards import sharded
+from cdecr_hf.resolve.table import MentionTable
+
+CHUNK_CHARACTERS = 400_000
+
+
+class Resolver:
+    """Finds which mentions, across documents, tell of the same event.
+
+    >>> result = Resolver.from_pretrained().resolve(["First article ...", "Second article ..."])  # doctest: +SKIP
+    """
+
+    def __init__(self, model: CdecrModel, tokenizer: Any, precision: str | None = None) -> None:
+        self.model, self.tokenizer, self.config = model.eval(), tokenizer, model.config
+        self.precision = precision or default_precision(model.device, int8=self.config.int8)
+        self.encoder = MentionEncoder(model, tokenizer, self.precision)
+        self.judge = PairJudge(model, tokenizer, self.precision) if model.cross_encoder else None
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        name: str | Path = "fast",
+        *,
+        device: str | torch.device | None = None,
+        precision: str | None = None,
+        backbone: str | None = None,
+        **hub: Any,
+    ) -> "Resolver":
+        """Load a shipped checkpoint, a folder or a Hub repository; onto a GPU if there is one.
+
+        Args:
+            precision: "fp32", "bf16" or "int8"; by default the fastest that the device and checkpoint allow.
+            backbone: A folder that holds an adapter's backbone, for a machine that cannot reach the Hub.
+            hub: `revision`, `token`, `cache_dir` and the like.
+        """
+        with quiet_loading():
+            model = CdecrModel.from_pretrained(name, backbone=backbone, dtype=torch.float32, **hub)
+        try:
+            model.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        except (RuntimeError, AssertionError) as error:
+            raise InputError(f"cannot use the device {device}: {error}") from error
+        return cls(model, load_tokenizer(name, backbone=backbone, **hub), precision)
+
+    def save_pretrained(self, folder: str | Path, *, repo_id: str | None = None) -> None:
+        """Save a checkpoint with full weights, which needs no download to load."""
+        with quiet_loading():
+            self.model.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+        model_card(self.config, str(repo_id or Path(folder).name)).save(Path(folder) / "README.md")
+
+    def push_to_hub(
+        self, repo_id: str, *, private: bool = True, token: str | None = None, revision: str | None = None
+    ) -> str:
+        """Publish the checkpoint with a generated model card, in one commit. Returns the repository's address."""
+        api = HfApi(token=token)
+        repo = api.create_repo(repo_id, private=private, exist_ok=True)
+        if revision:
+            api.create_branch(repo.repo_id, branch=revision, exist_ok=True)
+        with tempfile.TemporaryDirectory() as folder:
+            self.save_pretrained(folder, repo_id=repo.repo_id)
+            api.upload_folder(repo_id=repo.repo_id, folder_path=folder, revision=revision)
+        return str(repo)
+
+    def resolve(
+        self, documents: Iterable[Any], *, summaries: bool = True, progress: bool = True, **columns: Any
+    ) -> Result:
+        """Resolve strings, dicts, `Document`s or a `datasets.Dataset`. Mentions are detected where none are given.
+
+        Args:
+            summaries: Whether to read the summaries that mentions have.
+            columns: `text_column` and the other options of `as_documents`.
+        """
+        checked = list(as_documents(documents, **columns))
+        return Result(list(self.label(checked, summaries=summaries, progress=progress)))
+
+    def detect(self, documents: Iterable[Any], *, progress: bool = True) -> list[Document]:
+        """The documents, with detected mentions in those that had no `mentions`."""
+        found = list(as_documents(documents))
+        raw = [index for index, document in enumerate(found) if document.mentions is None]
+        order, table = self.encode([found[index] for index in raw], progress=progress)
+        for position, rows in zip(order, table.rows(), strict=True):
+            found[raw[position]] = with_mentions(found[raw[position]], table.spans[rows].tolist())
+        return found
+
+    def label(
+        self, documents: Sequence[Document], *, summaries: bool = True, progress: bool = True
+    ) -> Iterator[Document]:
+        """Resolve checked documents and stream them back in order. They are read by position and never all held."""
+        order, table = self.encode(documents, summaries=summaries, progress=progress)
+        links = self.link(table, progress=progress)
+        names, confidence = _by_size(links.labels), links.confidence(self.config.calibration).round(3)
+        rows_of = dict(zip(order, table.rows(), strict=True))
+
+        def labelled(document: Document, rows: slice) -> Document:
+            clusters = [f"e{name}" for name in names[rows].tolist()]
+            return with_events(document, table.spans[rows].tolist(), clusters, confidence[rows].tolist())
+
+        return (labelled(document, rows_of[index]) for index, document in enumerate(documents))
+
+    def doubtful(
+        self, documents: Iterable[Any], share: float, *, summaries: bool = True, progress: bool = True
+    ) -> set[tuple[str, str]]:
+        """Document and mention id of the mentions that a summary would help most: at most `share` of all mentions,
+        and none that has one. It is what `Summarizer.summarize` takes as `only`."""
+        marked = self.detect(documents, progress=progress)
+        order, table = self.encode(marked, summaries=summaries, progress=progress)
+        rows = [(marked[index].id, m) for index in order for m in as_read(marked[index], summaries).mentions or ()]
+        ranked = np.argsort(-self.link(table, progress=progress).doubt(), kind="stable")
+        chosen = [(rows[n][0], rows[n][1].id) for n in ranked if not rows[n][1].summary]
+        return set(chosen[: int(share * len(rows))])
+
+    def encode(
+        self, documents: Sequence[Document], *, summaries: bool = True, progress: bool = False
+    ) -> tuple[list[int], MentionTable]:
+        """The documents' positions in the order that the table has them, and the table.
+
+        That order comes from their content, and each one's mentions are in the order of their spans, so neither
+        ids nor the order of the input can reach a prediction.
+        """
+        measures = [_measure(as_read(document, summaries)) for document in documents]
+        order = sorted(range(len(documents)), key=measures.__getitem__)
+        chunk_of = np.cumsum([measures[index][1] for index in order], dtype=np.int64) // CHUNK_CHARACTERS
+        chunks = np.split(np.array(order, int), np.flatnonzero(np.diff(chunk_of)) + 1)
+
+        def work(chunk: np.ndarray) -> MentionTable:
+            return self.table_of(*self.encoder([as_read(documents[index], summaries) for index in chunk]))
+
+        def parts() -> Iterator[MentionTable]:
+            with tqdm(desc="Encoding", total=len(order), unit="doc", leave=False, disable=not progress) as bar:
+                for part in sharded(work, chunks):
+                    yield part
+                    bar.update(len(part.counts))
+
+        return order, MentionTable.join(parts())
+
+    def table_of(self, documents: Sequence[Document], vectors: np.ndarray) -> MentionTable:
+        """The table of documents that have been encoded already."""
+        idf = self.model.linker.idf.cpu().numpy() if self.model.linker else None
+        return MentionTable.of(documents, vectors, idf, self._pair_windower.places(documents) if self.judge else [])
+
+    def link(self, table: MentionTable, existing: np.ndarray | None = None, *, progress: bool = False) -> Links:
+        return link(Cascade(self.model, table, self.judge), self.config, existing, progress=progress)
+
+    @cached_property
+    def _pair_windower(self) -> Windower:
+        return Windower(self.tokenizer, self.config.cross_encoder_config)
+
+
+def _measure(document: Document) -> tuple[bytes, int]:
+    """A digest of all that the model reads of a document, and its length with its summaries."""
+    mentions = document.mentions and [(m.start, m.end, m.summary) for m in document.mentions]
+    content = f"{document.title}{document.text}{document.date}{document.sentences}{mentions}".encode()
+    return hashlib.blake2b(content, digest_size=12).digest(), len(content)
+
+
+def _by_size(labels: np.ndarray) -> np.ndarray:
+    """Labels renumbered from 1, the largest cluster first."""
+    ranks = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
+    return ranks[labels] + 1

@@ -1,0 +1,31 @@
+"""Dividing work between the processes of `accelerate launch`. One process is the same code with one shard."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from torch import distributed
+
+T, R = TypeVar("T"), TypeVar("R")
+
+
+def world() -> tuple[int, int]:
+    """This process's rank, and the number of processes."""
+    if distributed.is_available() and distributed.is_initialized():
+        return distributed.get_rank(), distributed.get_world_size()
+    return 0, 1
+
+
+def sharded(work: Callable[[T], R], jobs: Sequence[T], *, at_once: int = 1) -> Iterator[R]:
+    """`work(job)` for every job, in order, on every process. Each does `at_once` jobs between exchanges.
+
+    The jobs are the same however many processes there are, and so are the results.
+    """
+    rank, size = world()
+    if size == 1 or len(jobs) == 1:
+        yield from map(work, jobs)
+        return
+    for start in range(0, len(jobs), size * at_once):
+        turn = range(start, min(start + size * at_once, len(jobs)))
+        shares: list = [None] * size
+        distributed.all_gather_object(shares, [work(jobs[n]) for n in turn[rank::size]])
+        yield from (shares[n % size][n // size] for n in range(len(turn)))

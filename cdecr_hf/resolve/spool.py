@@ -1,0 +1,31 @@
+"""A collection of documents that waits on disk, so that a large one is checked whole before work starts."""
+
+import json
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from cdecr_hf.documents import Document, from_record, to_record
+
+
+class Spool(Sequence[Document]):
+    """Documents in a temporary file, read back by position."""
+
+    def __init__(self, documents: Iterable[Document]) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the spool)
+        self._offsets = [0]
+        for document in documents:
+            self._offsets.append(self._offsets[-1] + self._file.write(json.dumps(to_record(document)).encode()))
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    def __getitem__(self, index: Any) -> Any:
+        self._file.seek(self._offsets[index])
+        return from_record(json.loads(self._file.read(self._offsets[index + 1] - self._offsets[index])))
+
+    def __iter__(self) -> Iterator[Document]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __del__(self) -> None:
+        self._file.close()

@@ -1,0 +1,74 @@
+"""Everything that linking needs to know about a collection's mentions, in arrays."""
+
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from cdecr_hf.documents import Document
+from cdecr_hf.models.evidence import Evidence
+from cdecr_hf.models.heads import TRAITS, VIEWS
+from cdecr_hf.models.windows import Place
+
+# How much a search key's parts count. A sentence alone cannot tell one shooting from another, so the key also has
+# a sketch of the document's words.
+EVENT_WEIGHT, WORD_WEIGHT, DOCUMENT_WEIGHT = 1.0, 0.0, 1.0
+
+
+@dataclass(frozen=True)
+class MentionTable:
+    """Mentions in document order. `evidence` is there for a linker, and `places` for a cross-encoder."""
+
+    counts: np.ndarray
+    spans: np.ndarray
+    vectors: np.ndarray
+    evidence: Evidence | None
+    places: list[Place]
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    def rows(self) -> list[slice]:
+        """The rows of each document's mentions."""
+        return [slice(start, stop) for start, stop in pairwise([0, *np.cumsum(self.counts).tolist()])]
+
+    @classmethod
+    def of(
+        cls, documents: Sequence[Document], vectors: np.ndarray, idf: np.ndarray | None, places: list[Place]
+    ) -> "MentionTable":
+        counts = np.array([len(document.mentions or ()) for document in documents], np.int64)
+        spans = np.array([(m.start, m.end) for d in documents for m in d.mentions or ()], np.int32).reshape(-1, 2)
+        return cls(counts, spans, vectors, None if idf is None else Evidence.of(documents, idf), places)
+
+    @classmethod
+    def join(cls, parts: Iterable["MentionTable"]) -> "MentionTable":
+        """One or more tables as one, whose vectors live in a temporary file."""
+        counts, spans, evidence, places = [], [], [], []
+        with tempfile.TemporaryFile() as file:
+            for part in parts:
+                file.write(part.vectors.tobytes())
+                counts.append(part.counts)
+                spans.append(part.spans)
+                evidence += [part.evidence] if part.evidence else []
+                places += part.places
+            file.flush()
+            vectors = part.vectors
+            if file.tell():
+                vectors = np.memmap(file, vectors.dtype, "r").reshape(-1, vectors.shape[1]).view(np.ndarray)
+        joined = Evidence.join(evidence) if evidence else None
+        return cls(np.concatenate(counts), np.concatenate(spans), vectors, joined, places)
+
+    def keys(self, rows: np.ndarray) -> np.ndarray:
+        """What retrieval compares: the whole vector, or for a linker its views of the event, and the document."""
+        if self.evidence is None:
+            return self.vectors[rows].astype(np.float32)
+        size = (self.vectors.shape[1] - TRAITS) // len(VIEWS)
+        event, word = (self.vectors[rows, n * size : (n + 1) * size].astype(np.float32) for n in range(2))
+        parts = (
+            (event, EVENT_WEIGHT),
+            (word, WORD_WEIGHT),
+            (self.evidence.sketches[self.evidence.document[rows]], DOCUMENT_WEIGHT),
+        )
+        return np.hstack([x * (w**0.5 / (np.linalg.norm(x, axis=1, keepdims=True) + 1e-9)) for x, w in parts if w])

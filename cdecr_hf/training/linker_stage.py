@@ -1,0 +1,54 @@
+"""The second stage of `fast`: with the encoder frozen, the linker learns on the pairs that retrieval finds."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from cdecr_hf.resolve.clustering import pairs_of
+from cdecr_hf.resolve.linking import candidates
+from cdecr_hf.resolve.pairs import LINKER_BLOCK, linker_inputs
+from cdecr_hf.resolve.retrieval import nearest
+from cdecr_hf.resolve.shards import sharded
+from cdecr_hf.training.data import Twins, rows_in_table
+from cdecr_hf.training.stage import Stage
+from cdecr_hf.training.validation import exams, figures_of
+
+
+class LinkerStage(Stage):
+    """An example is a mention and one of its `neighbours`: without summaries, with them, or in a mix."""
+
+    parts = ("linker",)
+
+    def __init__(self, *args: Any, neighbours: int) -> None:
+        super().__init__(*args)
+        resolver, twins = self.resolver(), Twins.of(self.data.train)
+        order, table = resolver.encode(twins.documents, progress=self.progress)
+        row_in_table = rows_in_table(twins.documents, order)
+        random, found = np.random.default_rng(0), []
+        for share in (0, 0.5, 1) if any(corpus.has_summaries for corpus in self.data.train) else (0,):
+            picked = twins.pick(share, random)
+            for corpus in range(len(self.data.train)):
+                rows = picked[twins.corpus[picked] == corpus]
+                found.append(candidates(rows, nearest(lambda n: table.keys(row_in_table[n]), rows, neighbours)))
+        a, b = pairs_of(np.concatenate(found))
+        self.same = torch.from_numpy(twins.label[a] == twins.label[b]).float()
+
+        def inputs(start: int) -> tuple[Tensor, ...]:
+            return linker_inputs(self.model, table, *(row_in_table[x[start : start + LINKER_BLOCK]] for x in (a, b)))
+
+        self.inputs = [torch.cat(x) for x in zip(*sharded(inputs, range(0, len(a), LINKER_BLOCK)), strict=True)]
+        self.exams = exams(resolver, self.data.validation)
+
+    def epoch(self, random: np.random.Generator) -> np.ndarray:
+        return random.permutation(len(self.same))
+
+    def loss(self, examples: np.ndarray) -> Tensor:
+        assert self.model.linker
+        logits = self.model.linker(*(self.tensor(x[examples]) for x in self.inputs))
+        return functional.binary_cross_entropy_with_logits(logits, self.tensor(self.same[examples]))
+
+    def validate(self) -> dict[str, float]:
+        return figures_of(self.resolver(), self.exams)
