@@ -39,9 +39,7 @@ def _with_mentions(documents: list[Document], *, progress: bool) -> list[Documen
         return documents
     from cdecr_hf.resolve import Resolver
 
-    unmarked = [document for document in documents if document.mentions is None]
-    detected = iter(Resolver.from_pretrained().detect(unmarked, progress=progress))
-    return [next(detected) if document.mentions is None else document for document in documents]
+    return Resolver.from_pretrained().detect(documents, progress=progress)
 
 
 def _show(prompt: str) -> None:

@@ -10,9 +10,14 @@ from cdecr_hf.documents import Summary
 from cdecr_hf.summarize.marks import find_anywhere, find_subject, spelling
 from cdecr_hf.summarize.questions import one_line
 
+# In characters, several times a real answer. A model that writes more is going round in circles.
+LONGEST_ANSWER = 4000
+
 _THINKING = re.compile(r"\A.*</think>|<think>.*", re.DOTALL)
 _LABEL = re.compile(r"""[*_]{0,3}(?P<quote>['"‘“`]?)[*_]{0,3}\b(?:Elaboration|Paraphrase)[*_]{0,3} ?:(?:[*_]{1,3} )?""")
-_RUN_ON = re.compile(r"""(?<=[.'"”]) (?=(?:Question )?\d{1,3}[.:)] \W{0,3}(?:Elaboration|Paraphrase|Dependency))""")
+# The next answer may follow on the same line. Before a line's first label, "Nov. 12." is only a date in the parse.
+_FROM_LABEL = re.compile(r"(?:Elaboration|Paraphrase).*")
+_RUN_ON = re.compile(r"""(?<=[.'"”]) (?=(?:Question )?\d{1,3}[.:)] [*'"]*(?:Elaboration|Paraphrase|Dependency))""")
 _NUMBER = re.compile(
     r"[\s>*_-]{0,8}(?:#{1,6} )?[*_]{0,3}"
     r"(?:(?:(?:Answer to )?(?:Question|Answer|Mention) #?|[QA])(\d{1,3})\b[.:)]?|[(\[]?(\d{1,3})[.:)\]])"
@@ -50,6 +55,8 @@ def parse_reply(
     claims: dict[int, set[Summary]] = defaultdict(set)
     numbered, sound = set(), True
     for answer in answers:
+        if len(answer.text) > LONGEST_ANSWER:
+            continue
         text = _unquoted(answer)
         own = 0 if len(asked) == 1 else (answer.number or 0) - 1
         if 0 <= own < len(asked) and (summary := find(text, asked[own])):
@@ -76,7 +83,8 @@ def parse_reply(
 
 def _split(reply: str, paraphrase: bool) -> list[_Answer]:
     """The reply's answers in order; the last is the one that was being written when the reply ended."""
-    reply = _LABEL.sub(r"\n\g<0>", _RUN_ON.sub("\n", _THINKING.sub("", reply)))
+    reply = _FROM_LABEL.sub(lambda line: _RUN_ON.sub("\n", line[0]), _THINKING.sub("", reply))
+    reply = _LABEL.sub(r"\n\g<0>", reply)
     answers, depth = [_Answer()], None
     for line in reply.splitlines():
         indent = len(line) - len(line.lstrip())

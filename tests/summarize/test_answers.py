@@ -28,6 +28,8 @@ def texts(reply, *asked, **options):
         '**Question {n}:**\n\n**Elaboration:** "{w}" refers to {x}\n\n---\n',
         "### Answer {n}\n- **Elaboration**: **#{w}#** refers to {x}\n",
         "**{n}.** Elaboration:\nThe word ‘{w}’ refers to {x}\n",
+        "{n}. Dependency Parsing Result: ({w}, Nov. 2) | Elaboration: #{w}# refers to {x}\n",
+        "{n}. Dependency Parsing Result: {w} on Nov. 2. Elaboration: #{w}# refers to {x}\n",
         "Q{n}: Dependency Parsing Result: (a, {w}) | Elaboration: #{w}# refers to {x}\n",
         "{n}. Dependency Parsing Result: (a, {w}) | #{w}# refers to {x}\n",
         "{n}. Dependency Parsing Result:\n   1. subject\n   2. {w} refers to it\nElaboration: #{w}# refers to {x}\n",
@@ -74,6 +76,7 @@ def test_the_span_covers_the_mention_as_the_model_spelled_it(words, written):
         "#hits# refers to the flood.",
         "#hit# refers to <elaboration>",
         "#hit# refers to ...",
+        pytest.param("#hit# refers to " + "hit " * 25_000, id="a loop"),
         "#hit#: I'm sorry, but I cannot help with that.",
         "",
     ],
@@ -150,6 +153,8 @@ def test_every_released_answer_is_read_whole_if_it_marks_its_mention_and_rejecte
                 words = known.get(key) or marked[0]  # A few mentions are missing from the reconstructed corpora.
                 [summary] = parse_reply(entry["raw"], [words], paraphrase="paraphrase" in name)
                 assert bool(summary) == (letters(words) in map(letters, marked)), (name, key)
+                if entry["raw"].startswith("Dependency"):
+                    assert parse_reply(f"2. {entry['raw']}", ["unasked", words]) == [None, summary], (name, key)
                 if summary:
                     assert letters(summary.text) == letters(content), (name, key)
                     assert letters(summary.text[summary.start : summary.end]) == letters(words), (name, key)

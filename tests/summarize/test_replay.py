@@ -82,9 +82,9 @@ def test_a_dead_server_exits_2_and_leaves_the_output_whole(command, capsys, tmp_
     assert output.read_text() == "earlier"
 
 
-def test_mentions_are_detected_only_where_none_are_given(command, news, tmp_path, monkeypatch):
+def test_mentions_are_detected_first_where_none_are_given(command, news, tmp_path, monkeypatch):
     def detect(documents, progress):
-        return [replace(d, mentions=news[0].mentions[:1]) for d in documents]
+        return [replace(d, mentions=news[0].mentions[:1]) if d.mentions is None else d for d in documents]
 
     resolver = SimpleNamespace(from_pretrained=lambda: SimpleNamespace(detect=detect))
     monkeypatch.setitem(sys.modules, "cdecr_hf.resolve", SimpleNamespace(Resolver=resolver))
