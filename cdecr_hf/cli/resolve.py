@@ -30,6 +30,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
     add_llm_arguments(parser, required=False)
     add("--llm-budget", type=float, metavar="SHARE", help="summarise only this share of mentions, the most doubtful")
+    add = parser.add_argument_group("event store").add_argument
+    add("--store", metavar="DIR", help="add the documents to the events kept in this folder, which is made if need be")
+    add("--replace", action="store_true", help="let a document replace a different stored one that has its id")
+    add("--window-days", type=int, metavar="N", help="look for a document's events at most N days before its date")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -40,8 +44,14 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--no-summaries would ignore what --llm writes; give one of them")
     if size > 1 and (summarizer or "-" in args.inputs):
         raise InputError("several processes cannot share --llm or standard input; write the documents to a file first")
+    if args.store is None and (args.replace or args.window_days is not None):
+        raise InputError("--replace and --window-days need --store DIR")
+    if size > 1 and args.store is not None:
+        raise InputError("several processes cannot share --store; run this without `accelerate launch`")
     check_output(args.output)
     documents: Sequence[Document] = Spool(read_inputs(args))
+    if args.store is not None:
+        return _add_to_store(documents, summarizer, args)
     resolver, progress = resolver_from(args), not args.quiet and rank == 0
     failed = 0
     if summarizer:
@@ -50,6 +60,26 @@ def run(args: argparse.Namespace) -> int:
     resolved = resolver.label(documents, summaries=not args.no_summaries, progress=progress)
     if rank == 0:
         _write(resolved, len(documents), args)
+    return 1 if failed else 0
+
+
+def _add_to_store(documents: Sequence[Document], summarizer: "Summarizer | None", args: argparse.Namespace) -> int:
+    from cdecr_hf.resolve.store.store import EventStore, check_window
+
+    # What the store would refuse is refused before the model loads, and before an LLM is paid.
+    check_window(args.window_days)
+    store, failed = EventStore(args.store), 0
+    unknown = store.unknown(documents, replace=args.replace)
+    resolver = resolver_from(args)
+    if summarizer and unknown:
+        store.check_model(resolver)
+        summarized = _summarize([documents[position] for position in unknown], resolver, summarizer, args)
+        done, failed = dict(zip(unknown, summarized.documents, strict=True)), summarized.failed
+        documents = Spool(done.get(position, document) for position, document in enumerate(documents))
+    options = {"summaries": not args.no_summaries, "replace": args.replace, "window_days": args.window_days}
+    addition = store.add(documents, resolver, progress=not args.quiet, **options)
+    _write(addition.documents, len(documents), args)
+    log.info("%s", addition)
     return 1 if failed else 0
 
 

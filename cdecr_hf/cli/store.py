@@ -1,0 +1,98 @@
+"""`cdecr store`: inspect, export and maintain an event store. `cdecr resolve --store` adds to one."""
+
+import argparse
+import json
+import logging
+import sys
+from collections.abc import Callable
+from dataclasses import asdict
+from datetime import date
+from typing import TYPE_CHECKING
+
+from cdecr_hf.cli.model import add_model_arguments, resolver_from
+from cdecr_hf.documents import InputError, check_output
+from cdecr_hf.documents.atomic import same_file
+from cdecr_hf.documents.errors import printable
+from cdecr_hf.report import render_report, write_report
+
+if TYPE_CHECKING:
+    from cdecr_hf.resolve.store import EventStore
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+
+    def action(name: str, work: Callable, purpose: str) -> argparse.ArgumentParser:
+        added = actions.add_parser(name, help=purpose, description=purpose)
+        added.add_argument("store", metavar="DIR", help="the store's folder")
+        added.add_argument("--quiet", action="store_true", default=argparse.SUPPRESS, help="print only errors")
+        added.set_defaults(work=work)
+        return added
+
+    add = action("info", _info, "count what the store holds, and name its model").add_argument
+    add("--json", action="store_true", help="print one JSON object")
+
+    add = action("export", _export, "write every document with its present event ids").add_argument
+    add("--output", metavar="FILE", help="any file that `cdecr resolve` writes (default: standard output)")
+
+    add = action("report", _report, "write the store's events as `cdecr report` does").add_argument
+    add("--output", default="-", metavar="FILE", help="the HTML file (default: standard output)")
+    add("--title", default="Events", help="the page's heading (default: %(default)s)")
+    add("--top", type=int, metavar="N", help="show only the N largest events")
+    add("--since", type=date.fromisoformat, metavar="YYYY-MM-DD", help="use only documents of this day or later")
+    add("--min-documents", type=int, default=1, metavar="N", help="show only events in N or more documents")
+
+    add = action("remove", _remove, "remove documents and erase their text").add_argument
+    add("ids", nargs="+", metavar="ID", help="the documents' ids")
+
+    add = action("event", _event, "print the present id of an event, and then the event").add_argument
+    add("id", metavar="ID", help="an event id, which may be one that has been merged away")
+
+    add_model_arguments(action("reencode", _reencode, "move the store to another model, keeping its event ids"))
+
+
+def run(args: argparse.Namespace) -> int:
+    from cdecr_hf.resolve.store import EventStore
+    from cdecr_hf.resolve.store.database import FILE
+
+    store = EventStore(args.store)
+    if same_file(getattr(args, "output", None) or "-", store.folder / FILE):
+        raise InputError(f"{args.output} is the store itself; choose another --output")
+    args.work(store, args)
+    return 0
+
+
+def _info(store: "EventStore", args: argparse.Namespace) -> None:
+    info = asdict(store.info())
+    lines = (printable(f"{name.replace('_', ' ')}: {value}") for name, value in info.items() if value is not None)
+    print(json.dumps(info) if args.json else "\n".join(lines))
+
+
+def _export(store: "EventStore", args: argparse.Namespace) -> None:
+    check_output(args.output)
+    store.export(args.output)
+
+
+def _report(store: "EventStore", args: argparse.Namespace) -> None:
+    options = {"title": args.title, "top": args.top, "since": args.since, "min_documents": args.min_documents}
+    if args.output == "-":
+        sys.stdout.buffer.write(render_report(store.documents(), **options))
+    else:
+        write_report(store.documents(), args.output, **options)
+        log.info("Wrote %s; open it in a browser.", args.output)
+
+
+def _remove(store: "EventStore", args: argparse.Namespace) -> None:
+    log.info("Documents removed: %d", store.remove(args.ids))
+
+
+def _event(store: "EventStore", args: argparse.Namespace) -> None:
+    event = store.event(args.id)
+    print(f"{event.id}\n{event!r}")
+
+
+def _reencode(store: "EventStore", args: argparse.Namespace) -> None:
+    store.info()  # A wrong folder is refused before the model loads.
+    log.info("Documents re-encoded: %d", store.reencode(resolver_from(args), progress=not args.quiet))

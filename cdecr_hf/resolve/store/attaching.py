@@ -1,0 +1,102 @@
+"""Clustering a batch of new mentions together with the stored events near them.
+
+Only two bounded sets of stored mentions are loaded: the batch's neighbours, to find which events it may belong to,
+and a sample of each of those events, to check the merges.
+"""
+
+from dataclasses import dataclass
+from sqlite3 import Connection
+
+import numpy as np
+
+from cdecr_hf.resolve.clustering import cluster
+from cdecr_hf.resolve.linking import Links
+from cdecr_hf.resolve.pairs import Cascade
+from cdecr_hf.resolve.resolver import Resolver
+from cdecr_hf.resolve.store import records
+from cdecr_hf.resolve.store.database import ROW_BITS
+from cdecr_hf.resolve.store.index import Index
+from cdecr_hf.resolve.table import MentionTable
+
+# Stored documents loaded for each new one, and for a batch however small.
+DOCUMENTS_EACH, DOCUMENTS_AT_LEAST = 10, 500
+# An event's sample shrinks from the most towards the least, until the documents are few enough.
+MOST_SAMPLED, LEAST_SAMPLED = 16, 3
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """The new mentions, then the sampled stored ones. The new ones have 0 for `events`; `lone` are the rows, and
+    `lone_mentions` the numbers, of stored mentions that were alone in their event."""
+
+    labels: np.ndarray
+    confidence: np.ndarray
+    events: np.ndarray
+    lone: np.ndarray
+    lone_mentions: np.ndarray
+
+
+def attach(index: Index, table: MentionTable, days: np.ndarray, window: int | None) -> Attachment:
+    """Cluster the table's mentions, which have these `days`, with the events of the index's store."""
+    db, resolver, config, new = index.db, index.resolver, index.resolver.config, len(table)
+    budget = max(DOCUMENTS_AT_LEAST, DOCUMENTS_EACH * len(table.counts))
+    since = np.zeros_like(days) if window is None else np.where(days == records.UNDATED, 0, days - window)
+
+    own = resolver.link(table)
+    near = (days[own.a] >= since[own.b]) & (days[own.b] >= since[own.a])
+    hits = index.search(table.keys(np.arange(new)), since, config.neighbours)
+    queries, _, neighbours, found = _in_best_documents(hits, table.counts, budget).T
+    loaded, position = np.unique(neighbours, return_inverse=True)
+    probability = _scorer(db, resolver, table, loaded)(queries, new + position)
+
+    proposed = np.unique(found[probability >= config.threshold])
+    sample, sample_events, lone = _sample(db, proposed, budget)
+    # A link to an event goes to the first of its sampled mentions, or else to a last row that stands for all others.
+    first = np.append(new + np.unique(sample_events, return_index=True)[1], new + len(sample))
+    targets = first[np.where(np.isin(found, proposed), np.searchsorted(proposed, found), -1)]
+    a, b = np.concatenate([own.a[near], queries]), np.concatenate([own.b[near], targets])
+    probability = np.concatenate([own.probability[near], probability])
+
+    labels = own.labels
+    if len(sample) or not near.all():
+        existing = np.concatenate([np.arange(new), new + np.searchsorted(proposed, sample_events)])
+        score, real = _scorer(db, resolver, table, sample), b < len(existing)
+        rule = {"threshold": config.threshold, "budget": config.merge_budget, "linkage": config.linkage}
+        labels = cluster(existing, a[real], b[real], probability[real], score, **rule)
+    confidence = Links(np.append(labels, len(labels)), a, b, probability).confidence(config.calibration)[:-1]
+    events = np.concatenate([np.zeros(new, np.int64), sample_events])
+    return Attachment(labels, confidence.round(3), events, new + np.flatnonzero(lone), sample[lone])
+
+
+def _scorer(db: Connection, resolver: Resolver, table: MentionTable, stored: np.ndarray) -> Cascade:
+    """Scores pairs among the table's mentions and, after them, the `stored` ones."""
+    if len(stored):
+        table = MentionTable.join([table, records.table_of(db, resolver, stored)])
+    return Cascade(resolver.model, table, resolver.judge)
+
+
+def _in_best_documents(hits: np.ndarray, counts: np.ndarray, budget: int) -> np.ndarray:
+    """The hits in the `budget` stored documents with the most votes. Each new document has one vote, which its
+    mentions share out, mostly to their nearest hits."""
+    queries, ranks, mentions, _ = hits.T
+    _, document = np.unique(mentions >> ROW_BITS, return_inverse=True)
+    votes = np.bincount(document, 1 / (np.repeat(counts, counts)[queries] * (1 + ranks) ** 2))
+    return hits[np.isin(document, np.argsort(-votes, kind="stable")[:budget])]
+
+
+def _sample(db: Connection, events: np.ndarray, budget: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Some mentions of each event, in ascending order; their events; and whether each is its event's only one.
+
+    Tickets are drawn for documents and not for mentions, so that the events of one story are sampled from the same few.
+    """
+    query = f"SELECT number FROM mentions WHERE event = ? ORDER BY ticket, number LIMIT {MOST_SAMPLED}"
+    rows = []
+    for event in events.tolist():
+        members = db.execute(query, (event,)).fetchall()
+        rows += [(mention, event, place, len(members)) for place, (mention,) in enumerate(members)]
+    mentions, owners, places, sizes = np.array(sorted(rows), np.int64).reshape(-1, 4).T
+    size = MOST_SAMPLED
+    while size > LEAST_SAMPLED and len(np.unique(mentions[places < size] >> ROW_BITS)) > budget:
+        size -= 1
+    kept = places < size
+    return mentions[kept], owners[kept], sizes[kept] == 1

@@ -1,0 +1,52 @@
+"""One part of the search index: a FAISS file that is written once, and memory-mapped to be searched."""
+
+from pathlib import Path
+
+import faiss
+import numpy as np
+
+from cdecr_hf.documents import atomic_path
+from cdecr_hf.resolve.retrieval import Keys, new_index
+
+BLOCK = 16_384
+
+
+def segment_files(folder: Path, number: int) -> tuple[Path, Path]:
+    return folder / f"{number}.faiss", folder / f"{number}.npy"
+
+
+def write_segment(folder: Path, number: int, keys: Keys, mentions: np.ndarray, days: np.ndarray) -> None:
+    """Index mentions in the order of their days, which makes a window a range. `keys` takes positions in `mentions`."""
+    order = np.argsort(days, kind="stable")
+    index = new_index(keys, order)
+    for start in range(0, len(order), BLOCK):
+        index.add(keys(order[start : start + BLOCK]))
+    index_file, rows_file = segment_files(folder, number)
+    with atomic_path(index_file) as scratch, scratch.open("wb") as file:
+        faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
+    with atomic_path(rows_file) as scratch:
+        np.save(scratch, np.stack([mentions[order], days[order]]))
+
+
+class Segment:
+    """Opening raises OSError, ValueError, EOFError or RuntimeError if a file is missing or cut short."""
+
+    def __init__(self, folder: Path, number: int) -> None:
+        index_file, rows_file = segment_files(folder, number)
+        self.mentions, self.days = np.load(rows_file, mmap_mode="r")
+        self.index = faiss.read_index(str(index_file), faiss.IO_FLAG_MMAP_IFC)
+
+    def search(self, keys: np.ndarray, since: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """Similarities and numbers (or -1) of each key's `k` nearest mentions of its day `since` or later."""
+        similarities = np.full((len(keys), k), -np.inf, np.float32)
+        mentions, starts = np.full((len(keys), k), -1), np.searchsorted(self.days, since)
+        for start in np.unique(starts[starts < len(self.days)]).tolist():
+            options, lists = {}, faiss.try_extract_index_ivf(self.index)
+            if start:
+                window = faiss.IDSelectorRange(start, len(self.days))
+                kind = faiss.SearchParametersIVF if lists else faiss.SearchParameters
+                options["params"] = kind(sel=window, **({"nprobe": lists.nprobe} if lists else {}))
+            queries = starts == start
+            similarities[queries], hits = self.index.search(keys[queries], k, **options)
+            mentions[queries] = np.where(hits < 0, -1, self.mentions[hits])
+        return similarities, mentions

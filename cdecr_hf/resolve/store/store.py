@@ -1,0 +1,142 @@
+"""The event store as its users see it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace as changed
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cdecr_hf.documents import Document, InputError, as_documents, write_documents
+from cdecr_hf.documents.errors import shown
+from cdecr_hf.resolve.events import Event, Result
+from cdecr_hf.resolve.spool import Spool
+from cdecr_hf.resolve.store import database, ledger, planning, records, removing
+from cdecr_hf.resolve.store.results import Addition, Info
+
+if TYPE_CHECKING:
+    from cdecr_hf.resolve.resolver import Resolver
+
+
+class EventStore:
+    """Documents and their events, in a folder that the first addition makes. Event ids are stable, and never reused.
+
+    It holds nothing open between calls. Writers take turns, and readers see the last committed batch.
+
+    >>> addition = EventStore("events").add(["Today's article ..."], Resolver.from_pretrained())  # doctest: +SKIP
+    """
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder)
+
+    def add(
+        self,
+        documents: Iterable[Any],
+        resolver: "Resolver",
+        *,
+        summaries: bool = True,
+        replace: bool = False,
+        window_days: int | None = None,
+        progress: bool = True,
+        **columns: Any,
+    ) -> Addition:
+        """Add what `Resolver.resolve` takes. Only the documents that are not stored yet are encoded.
+
+        Args:
+            summaries: Whether the model reads the summaries that mentions have. They are kept either way.
+            replace: Whether a document takes the place of a different one with its id, rather than being refused.
+            window_days: Look for a document's events only in those published at most this many days before it.
+            columns: `text_column` and the other options of `as_documents`.
+        """
+        from cdecr_hf.resolve.store.writer import Writer
+
+        check_window(window_days)
+        _require_one_process()
+        checked = documents if isinstance(documents, Spool) else list(as_documents(documents, **columns))
+        with database.writing(self.folder, create=True) as db:
+            return Writer(db, self.folder, resolver, progress).add(checked, summaries, replace, window_days)
+
+    def unknown(self, documents: Iterable[Document], *, replace: bool = False) -> list[int]:
+        """The positions of the documents that `add` would encode. It refuses the same documents as `add`."""
+        if not database.exists(self.folder):
+            return [position for position, _ in enumerate(documents)]
+        with database.reading(self.folder) as db:
+            return planning.unknown(db, documents, replace)[0]
+
+    def check_model(self, resolver: "Resolver") -> None:
+        """Refuse a resolver that `add` would refuse."""
+        from cdecr_hf.resolve.store.identity import check_model, identity_of
+
+        if database.exists(self.folder):
+            with database.reading(self.folder) as db:
+                check_model(db, self.folder, identity_of(resolver))
+
+    def reencode(self, resolver: "Resolver", *, progress: bool = True) -> int:
+        """Move the store to another model; mentions, events and ids stay. Returns how many documents were encoded."""
+        from cdecr_hf.resolve.store.writer import Writer
+
+        _require_one_process()
+        with database.writing(self.folder) as db:
+            return Writer(db, self.folder, resolver, progress).reencode()
+
+    def remove(self, ids: str | Iterable[str]) -> int:
+        """Remove documents, all or none, and erase their text from the store's files. Returns how many there were."""
+        wanted = [ids] if isinstance(ids, str) else list(ids)
+        with database.writing(self.folder) as db:
+            numbers = {name: records.number_of(db, name) for name in wanted}
+            if missing := [name for name, number in numbers.items() if number is None]:
+                raise InputError(f"{self.folder} has no document {shown(missing[0])}; nothing was removed")
+            with db:
+                removing.remove(db, sorted(filter(None, numbers.values())))
+            # SQLite zeroes a deleted row, but not the copies that it left when it moved the row between pages.
+            db.execute("VACUUM")
+            database.empty_log(db)
+        return len(numbers)
+
+    def documents(self) -> Iterator[Document]:
+        """Stream every document with its present event ids, batch by batch as they were added."""
+        with database.reading(self.folder) as db:
+            for (number,) in db.execute("SELECT number FROM documents ORDER BY number"):
+                yield records.labelled(db, number)
+
+    def export(self, path: str | Path | None) -> None:
+        """Write every document, in the format that the file's ending names; with None, to standard output."""
+        write_documents(self.documents(), path)
+
+    def current_id(self, event_id: str) -> str:
+        """The id that an event goes by now: its own, or that of the event it has merged into."""
+        with database.reading(self.folder) as db:
+            return ledger.event_id(ledger.find(db, event_id))
+
+    def event(self, event_id: str) -> Event:
+        """The event that an id, old or current, leads to. Its documents hold only its own mentions."""
+        query = f"SELECT DISTINCT number >> {database.ROW_BITS} FROM mentions WHERE event = ? ORDER BY 1"
+        with database.reading(self.folder) as db:
+            event = ledger.find(db, event_id)
+            documents, name = [records.labelled(db, n) for (n,) in db.execute(query, (event,))], ledger.event_id(event)
+        own = (changed(d, mentions=tuple(m for m in d.mentions or () if m.cluster == name)) for d in documents)
+        return Result(own).events[0]
+
+    def info(self) -> Info:
+        queries = (
+            "SELECT count(*) FROM documents",
+            "SELECT count(*), count(DISTINCT event) FROM mentions",
+            "SELECT count(*) FROM merges",
+            f"SELECT min(day), max(day) FROM documents WHERE day < {records.UNDATED}",
+        )
+        with database.reading(self.folder) as db:
+            documents, mentions, events, merged, *days = (n for query in queries for n in db.execute(query).fetchone())
+            model = database.setting(db, "model", {}).get("name")
+        first, last = (day and date.fromordinal(day).isoformat() for day in days)
+        return Info(database.FORMAT_VERSION, model, documents, mentions, events, merged, first, last)
+
+
+def check_window(days: int | None) -> None:
+    if days is not None and not 0 <= days <= records.UNDATED:
+        raise InputError(f"--window-days takes a number from 0 to {records.UNDATED:,}, not {days}")
+
+
+def _require_one_process() -> None:
+    from cdecr_hf.resolve.shards import world
+
+    if world()[1] > 1:
+        raise InputError("an event store is written by one process; run this without `accelerate launch`")
