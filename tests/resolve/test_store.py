@@ -17,6 +17,7 @@ import torch
 
 from cdecr_hf.cli import main
 from cdecr_hf.documents import Document, InputError, read_documents, write_documents
+from cdecr_hf.models import CdecrConfig, CdecrModel, CrossEncoderConfig
 from cdecr_hf.resolve import Resolver, retrieval
 from cdecr_hf.resolve.store import EventStore, attaching, index, planning, records
 from cdecr_hf.resolve.table import MentionTable
@@ -103,6 +104,14 @@ def test_later_articles_join_known_events_which_keep_their_ids(add, store, encod
     assert ids_of(first.documents).items() <= ids_of(store.documents()).items()
     assert (len(first.new), first.grown) == (12, [])
     assert (third.new, third.grown, third.merged, second.added) == ([], first.new, {}, 4)
+
+
+def test_a_checkpoint_with_a_cross_encoder_and_no_linker_fills_a_store(store, resolver):
+    backbone = {"text_config": resolver.config.text_config}
+    config = CdecrConfig(**backbone, cross_encoder_config=CrossEncoderConfig(**backbone), threshold=0.0)
+    accepts_all = Resolver(CdecrModel(config), resolver.tokenizer)
+    first, second = (store.add([d], accepts_all, progress=False) for d in NEWS[:2])
+    assert (first.new, second.new, second.grown) == (["e1"], [], ["e1"])
 
 
 def test_adding_again_changes_nothing(add, store, encoded):
@@ -239,6 +248,12 @@ def test_an_approximate_segment_is_searched_and_left_as_it_is(add, store, monkey
     assert bool(add(copies(NEWS[3], 1, date="2020-03-02"), window_days=window).new) == bool(window)
 
 
+def test_a_window_leaves_out_the_earlier_part_of_an_exact_segment(add):
+    add([replace(NEWS[0], date="2020-01-01"), replace(NEWS[3], date="2020-03-01")])
+    later = add([replace(d, date="2020-03-02") for d in (NEWS[1], NEWS[4])], window_days=5)
+    assert [sorted(events_of(d)) for d in later.documents] == [sorted(later.new), sorted(later.grown)]
+
+
 def test_small_segments_are_compacted(add, store):
     for document in tiny.articles(16, outlets=1):
         add([document])
@@ -312,6 +327,7 @@ def test_reencoding_keeps_event_ids_and_goes_on_where_it_stopped(add, store, res
 # One process imports torch. Its forks are killed inside a batch and inside the index's update, and then race.
 WRITERS = """
 import os, signal, sys, torch
+from cdecr_hf.models import CdecrConfig, CdecrModel, CrossEncoderConfig
 from cdecr_hf.resolve import Resolver
 from cdecr_hf.resolve.store import EventStore, index, planning, records, writer
 from tests import tiny

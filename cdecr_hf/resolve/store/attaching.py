@@ -18,9 +18,10 @@ from cdecr_hf.resolve.store.database import ROW_BITS
 from cdecr_hf.resolve.store.index import Index
 from cdecr_hf.resolve.table import MentionTable
 
-# Stored documents loaded for each new one, and for a batch however small.
+# Stored documents and mentions loaded for each new one, and for a batch however small.
 DOCUMENTS_EACH, DOCUMENTS_AT_LEAST = 10, 500
-# An event's sample shrinks from the most towards the least, until the documents are few enough.
+MENTIONS_EACH, MENTIONS_AT_LEAST = 3, 10_000
+# An event's sample shrinks from the most towards the least, until the samples fit those bounds.
 MOST_SAMPLED, LEAST_SAMPLED = 16, 3
 
 
@@ -36,16 +37,33 @@ class Attachment:
     lone_mentions: np.ndarray
 
 
+@dataclass(frozen=True)
+class _Budget:
+    documents: int
+    mentions: int
+
+    def admits(self, mentions: np.ndarray, ranks: np.ndarray, least: int) -> np.ndarray:
+        """Which of the mentions to load: as many whole ranks as fit, and the first `least` in any case."""
+        for limit in range(ranks.max(initial=0) + 1, least, -1):
+            loaded = np.unique(mentions[ranks < limit])
+            if len(loaded) <= self.mentions and len(np.unique(loaded >> ROW_BITS)) <= self.documents:
+                return ranks < limit
+        return ranks < least
+
+
 def attach(index: Index, table: MentionTable, days: np.ndarray, window: int | None) -> Attachment:
     """Cluster the table's mentions, which have these `days`, with the events of the index's store."""
     db, resolver, config, new = index.db, index.resolver, index.resolver.config, len(table)
-    budget = max(DOCUMENTS_AT_LEAST, DOCUMENTS_EACH * len(table.counts))
+    budget = _Budget(
+        max(DOCUMENTS_AT_LEAST, DOCUMENTS_EACH * len(table.counts)), max(MENTIONS_AT_LEAST, MENTIONS_EACH * new)
+    )
     since = np.zeros_like(days) if window is None else np.where(days == records.UNDATED, 0, days - window)
 
     own = resolver.link(table)
     near = (days[own.a] >= since[own.b]) & (days[own.b] >= since[own.a])
     hits = index.search(table.keys(np.arange(new)), since, config.neighbours)
-    queries, _, neighbours, found = _in_best_documents(hits, table.counts, budget).T
+    hits = _in_best_documents(hits, table.counts, budget.documents)
+    queries, _, neighbours, found = hits[budget.admits(hits[:, 2], hits[:, 1], least=1)].T
     loaded, position = np.unique(neighbours, return_inverse=True)
     probability = _scorer(db, resolver, table, loaded)(queries, new + position)
 
@@ -84,7 +102,7 @@ def _in_best_documents(hits: np.ndarray, counts: np.ndarray, budget: int) -> np.
     return hits[np.isin(document, np.argsort(-votes, kind="stable")[:budget])]
 
 
-def _sample(db: Connection, events: np.ndarray, budget: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _sample(db: Connection, events: np.ndarray, budget: _Budget) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Some mentions of each event, in ascending order; their events; and whether each is its event's only one.
 
     Tickets are drawn for documents and not for mentions, so that the events of one story are sampled from the same few.
@@ -95,8 +113,5 @@ def _sample(db: Connection, events: np.ndarray, budget: int) -> tuple[np.ndarray
         members = db.execute(query, (event,)).fetchall()
         rows += [(mention, event, place, len(members)) for place, (mention,) in enumerate(members)]
     mentions, owners, places, sizes = np.array(sorted(rows), np.int64).reshape(-1, 4).T
-    size = MOST_SAMPLED
-    while size > LEAST_SAMPLED and len(np.unique(mentions[places < size] >> ROW_BITS)) > budget:
-        size -= 1
-    kept = places < size
+    kept = budget.admits(mentions, places, LEAST_SAMPLED)
     return mentions[kept], owners[kept], sizes[kept] == 1

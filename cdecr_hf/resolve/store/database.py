@@ -25,10 +25,10 @@ VECTOR_COLUMNS = "(document INTEGER PRIMARY KEY, type TEXT NOT NULL, width INTEG
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
--- `summaries` says whether the model reads those that the record has.
+-- `summaries` says whether the model reads those that the record has. `sentences` saves finding them again.
 CREATE TABLE documents (
     number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, day INTEGER NOT NULL,
-    summaries INTEGER NOT NULL, record TEXT NOT NULL
+    summaries INTEGER NOT NULL, sentences TEXT NOT NULL, record TEXT NOT NULL
 );
 CREATE TABLE vectors {VECTOR_COLUMNS};
 CREATE TABLE next_vectors {VECTOR_COLUMNS};

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cdecr_hf.documents import Document, Span, from_record, to_record
+from cdecr_hf.documents import Document, Span, from_record, sentence_spans, to_record
 from cdecr_hf.documents.values import dump_json
 from cdecr_hf.resolve.mentions import as_read, with_events
 from cdecr_hf.resolve.store.database import LIST, ROW_BITS, listed
@@ -59,9 +59,8 @@ def insert(
     db.execute("UPDATE documents SET id = NULL WHERE id = ?", (document.id,))
     bare = tuple(replace(m, cluster=None, confidence=None) for m in document.mentions or ())
     record, day, ticket = dump_json(to_record(replace(document, mentions=bare))), day_of(document), ticket_of(document)
-    number = db.execute(
-        "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?)", (document.id, day, summaries, record)
-    ).lastrowid
+    row = document.id, day, summaries, listed(sentence_spans(document)), record
+    number = db.execute("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
     assert number
     rows = enumerate(zip(events, confidences, strict=True), number << ROW_BITS)
     db.executemany("INSERT INTO mentions VALUES (?, ?, ?, ?, ?)", ((n, *row, day, ticket) for n, row in rows))
@@ -115,13 +114,14 @@ def as_encoded(db: Connection, numbers: Iterable[int]) -> list[Document]:
 
 def table_of(db: Connection, resolver: "Resolver", mentions: np.ndarray) -> "MentionTable":
     """The table of one or more stored mentions, whose numbers ascend. Nothing is encoded again."""
-    query = """SELECT record, summaries, type, width, data FROM documents JOIN vectors ON document = number
+    query = """SELECT record, summaries, sentences, type, width, data FROM documents JOIN vectors ON document = number
         WHERE number = ?"""
     documents, vectors = [], []
     for number, own in groupby(mentions.tolist(), lambda mention: mention >> ROW_BITS):
-        source, summaries, dtype, width, data = db.execute(query, (number,)).fetchone()
+        source, summaries, sentences, dtype, width, data = db.execute(query, (number,)).fetchone()
         record, rows = json.loads(source), [mention - (number << ROW_BITS) for mention in own]
         by_span = sorted(record["mentions"], key=lambda m: (m["start"], m["end"]))
-        documents.append(as_read(from_record(record | {"mentions": [by_span[row] for row in rows]}), summaries))
+        record |= {"mentions": [by_span[row] for row in rows], "sentences": json.loads(sentences)}
+        documents.append(as_read(from_record(record), summaries))
         vectors.append(np.frombuffer(data, dtype).reshape(-1, width)[rows])
     return resolver.table_of(documents, np.concatenate(vectors))

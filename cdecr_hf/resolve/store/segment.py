@@ -22,8 +22,11 @@ def write_segment(folder: Path, number: int, keys: Keys, mentions: np.ndarray, d
     for start in range(0, len(order), BLOCK):
         index.add(keys(order[start : start + BLOCK]))
     index_file, rows_file = segment_files(folder, number)
-    with atomic_path(index_file) as scratch, scratch.open("wb") as file:
-        faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
+    with atomic_path(index_file) as scratch:
+        try:
+            faiss.write_index(index, str(scratch))
+        except RuntimeError as error:
+            raise OSError(f"{index_file} cannot be written: {error}") from None
     with atomic_path(rows_file) as scratch:
         np.save(scratch, np.stack([mentions[order], days[order]]))
 
@@ -41,12 +44,12 @@ class Segment:
         similarities = np.full((len(keys), k), -np.inf, np.float32)
         mentions, starts = np.full((len(keys), k), -1), np.searchsorted(self.days, since)
         for start in np.unique(starts[starts < len(self.days)]).tolist():
-            options, lists = {}, faiss.try_extract_index_ivf(self.index)
+            params, lists = None, faiss.try_extract_index_ivf(self.index)
             if start:
                 window = faiss.IDSelectorRange(start, len(self.days))
-                kind = faiss.SearchParametersIVF if lists else faiss.SearchParameters
-                options["params"] = kind(sel=window, **({"nprobe": lists.nprobe} if lists else {}))
+                params = faiss.SearchParametersIVF()
+                params.sel, params.nprobe = window, lists.nprobe if lists else 1
             queries = starts == start
-            similarities[queries], hits = self.index.search(keys[queries], k, **options)
+            similarities[queries], hits = self.index.search(keys[queries], k, params=params)
             mentions[queries] = np.where(hits < 0, -1, self.mentions[hits])
         return similarities, mentions

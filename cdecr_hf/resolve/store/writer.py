@@ -44,7 +44,8 @@ class Writer:
                 self._adopt_model()
         self.index.update()
 
-        before, touched, merged, replaced = ledger.last_event(db), set(), [], 0
+        before, merged, replaced = ledger.last_event(db), [], 0
+        touched: set[int] = set()
         with self._bar("Adding", len(positions)) as bar:
             for batch in planning.batches(documents, positions):
                 given = [documents[position] for position in batch]
