@@ -5,18 +5,21 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 from huggingface_hub import try_to_load_from_cache
+from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import cached_file, logging
 
-from cdecr_hf.documents import InputError
+from cdecr_hf.documents import InputError, atomic_path
 from cdecr_hf.models.configuration import CdecrConfig
+from cdecr_hf.models.model_card import model_card
 from cdecr_hf.models.modeling import CdecrModel, without_pooler
 
 SHIPPED = Path(__file__).parents[1] / "pretrained"
@@ -32,12 +35,34 @@ def locate(name: str | Path) -> str:
 
 
 def load_model(load_full: Callable, name: str | Path, *args: Any, backbone: str | None = None, **options: Any) -> Any:
-    """What `CdecrModel.from_pretrained` does; `load_full` is the loader that it inherits."""
+    """What `CdecrModel.from_pretrained` does; `load_full` is the loader that it inherits.
+
+    The model's `load_tokenizer()` loads the tokenizer from the same place, revision and backbone.
+    """
     name, hub = locate(name), _hub_options(options)
-    stored = load_config(name, **hub)
-    if stored.adapter_of is None:
-        return load_full(name, *args, **options)
-    source = backbone or stored.adapter_of
+    stored, wants_report = load_config(name, **hub), options.get("output_loading_info")
+    options["output_loading_info"] = True
+    try:
+        if stored.adapter_of is None:
+            model, report = load_full(name, *args, **options | {"use_safetensors": True})
+        else:
+            config = copy.deepcopy(options.pop("config", None) or stored)
+            config.adapter_of = config.backbone_fingerprint = None
+            weights = _adapted_weights(name, stored, backbone, hub)
+            options = {key: value for key, value in options.items() if key not in hub}
+            model, report = load_full(None, *args, config=config, state_dict=weights, **options)
+    except SafetensorError as error:
+        raise InputError(f"the weights of {name} are damaged ({error}); copy or download them again") from error
+    # transformers would put random weights in their place.
+    if report["missing_keys"] and not wants_report and not options.get("ignore_mismatched_sizes"):
+        raise InputError(f"{name} lacks weights that its config.json calls for, such as {min(report['missing_keys'])}")
+    model.config.name_or_path = name
+    model.load_tokenizer = partial(load_tokenizer, name, backbone=backbone, **hub)
+    return (model, report) if wants_report else model
+
+
+def _adapted_weights(name: str, stored: CdecrConfig, backbone: str | None, hub: dict[str, Any]) -> dict[str, Any]:
+    source = backbone or str(stored.adapter_of)
     base = load_backbone(source, cache_dir=hub.get("cache_dir"))
     if fingerprint(base, load_tokenizer(name, backbone=backbone, **hub)) != stored.backbone_fingerprint:
         raise InputError(
@@ -50,16 +75,14 @@ def load_model(load_full: Callable, name: str | Path, *args: Any, backbone: str 
             if f"{prefix}{key}.up" in weights:
                 tensor = tensor + weights.pop(f"{prefix}{key}.up").float() @ weights.pop(f"{prefix}{key}.down").float()
             weights.setdefault(prefix + key, tensor.clone())
-    config = copy.deepcopy(options.pop("config", None) or stored)
-    config.adapter_of = config.backbone_fingerprint = None
-    config.name_or_path = name
-    options = {key: value for key, value in options.items() if key not in hub}
-    loaded = load_full(None, *args, config=config, state_dict={k: v.float() for k, v in weights.items()}, **options)
-    (loaded[0] if options.get("output_loading_info") else loaded).config.name_or_path = name
-    return loaded
+    return {key: tensor.float() for key, tensor in weights.items()}
 
 
 def load_config(name: str | Path, **hub: Any) -> CdecrConfig:
+    folder = Path(locate(name))
+    is_local = isinstance(name, Path) or folder.is_absolute() or folder.exists() or str(name).startswith(".")
+    if is_local and not (folder / hub.get("subfolder", "") / "config.json").is_file():
+        raise InputError(f"{name} is not a checkpoint's folder: it has no config.json")
     settings, _ = CdecrConfig.get_config_dict(locate(name), **hub)
     if settings.get("model_type") != CdecrConfig.model_type:
         raise InputError(f"{name} is not a cdecr-hf checkpoint; train_cdecr.py makes one from a backbone")
@@ -99,26 +122,43 @@ def fingerprint(module: nn.Module, tokenizer: Any = None) -> str:
     return digest.hexdigest()
 
 
-def save_adapter(model: CdecrModel, tokenizer: Any, folder: Path, backbone: str, rank: int) -> None:
-    """Save the heads, and the backbones as their difference from `backbone`, which LoRA has left of rank `rank`."""
+def save_adapter(model: CdecrModel, tokenizer: Any, folder: Path, backbone: str) -> None:
+    """Save the heads, a card, and the backbones as their difference from `backbone`: small if LoRA made it."""
+    check_adapter_folder(folder)
     base = load_backbone(backbone)
+    shapes = [{k: v.shape for k, v in net.state_dict().items()} for net in (base, model.encoder.backbone)]
+    if shapes[0] != shapes[1]:
+        raise InputError(f"{backbone} is not the backbone that this model was trained from; name it with --backbone")
     original = {prefix + key: tensor for prefix in _BACKBONES for key, tensor in base.state_dict().items()}
-    weights = {}
+    weights: dict[str, torch.Tensor] = {}
     for key, tensor in model.state_dict().items():
-        tensor = tensor.cpu()
-        if key in original and torch.equal(tensor, original[key]):
-            continue
-        if key in original and tensor.ndim == 2:
-            u, s, v = torch.linalg.svd(tensor - original[key], full_matrices=False)
-            if s[rank:].sum() > 0.01 * s.sum():
-                raise InputError(f"{key} differs from {backbone} by more than an adapter of rank {rank} can hold")
-            weights |= {f"{key}.up": u[:, :rank] * s[:rank], f"{key}.down": v[:rank]}
-        else:
-            weights[key] = tensor
+        weights |= _difference(key, tensor.cpu(), original[key]) if key in original else {key: tensor.cpu()}
     config = copy.deepcopy(model.config)
-    config.adapter_of, config.backbone_fingerprint = backbone, fingerprint(base, tokenizer)
+    config.adapter_of = str(Path(backbone).resolve()) if Path(backbone).is_dir() else backbone
+    config.backbone_fingerprint = fingerprint(base, tokenizer)
+    with atomic_path(folder / ADAPTER_FILE) as scratch:
+        save_file({key: tensor.half().contiguous() for key, tensor in weights.items()}, scratch)
     config.save_pretrained(folder)
-    save_file({key: tensor.half().contiguous() for key, tensor in weights.items()}, folder / ADAPTER_FILE)
+    model_card(config, folder.resolve().name).save(folder / "README.md")
+
+
+def check_adapter_folder(folder: Path) -> None:
+    """An adapter's config and card must not replace those of anything else."""
+    if folder.is_file() or (any(folder.glob("[!.]*")) and not (folder / ADAPTER_FILE).exists()):
+        raise InputError(f"{folder} holds something other than an adapter; name a new or empty folder")
+
+
+def _difference(key: str, tensor: torch.Tensor, original: torch.Tensor) -> dict[str, torch.Tensor]:
+    """The least that restores `tensor` from `original`: nothing, two thin factors, or itself."""
+    if torch.equal(tensor, original):
+        return {}
+    if tensor.ndim == 2:
+        u, s, v = torch.linalg.svd(tensor - original, full_matrices=False)
+        # Smaller singular values are what rounding left when the adapters were merged in.
+        rank = int((s > 2 * torch.finfo(tensor.dtype).eps * tensor.norm()).sum())
+        if rank * sum(tensor.shape) < tensor.numel():
+            return {f"{key}.up": u[:, :rank] * s[:rank], f"{key}.down": v[:rank]}
+    return {key: tensor}
 
 
 @contextmanager

@@ -11,7 +11,7 @@ _TEXT = """---
 {metadata}
 ---
 
-# {name}
+# {title}
 
 Finds which passages, across many English articles, tell of the same event (cross-document event coreference).
 It is a checkpoint of the `cdecr-hf` package, which builds on Min et al. 2024, "Synergetic Event Understanding".
@@ -54,6 +54,7 @@ F1 with gold mentions and singletons. These data also chose the epoch and the th
 
 
 def model_card(config: CdecrConfig, name: str) -> ModelCard:
+    """`name` is a Hub repository's, or the folder's own."""
     training = config.training or {}
     scores = {
         data: {metric: s[metric]["f1"] for metric in METRICS} | {"conll": s["conll_f1"]}
@@ -66,6 +67,7 @@ def model_card(config: CdecrConfig, name: str) -> ModelCard:
             data,
             f"{metric}_f1",
             round(100 * f1, 1),
+            dataset_config=data,
             dataset_split="validation",
         )
         for data, figures in scores.items()
@@ -83,7 +85,9 @@ def model_card(config: CdecrConfig, name: str) -> ModelCard:
     first, second = ("" if config.detector else f', "mentions": [{{"start": 9, "end": {end}}}]' for end in (14, 19))
     text = _TEXT.format(
         metadata=metadata.to_yaml(),
-        name=name,
+        title=name,
+        # A folder called "fast" is not the shipped checkpoint, which is an adapter.
+        name=name if "/" in name or config.adapter_of else f"./{name}",
         parts=", ".join(["encoder", *(part for part, present in parts.items() if present)]),
         first=first,
         second=second,

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+import torch
 from transformers import AutoModel, Pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from cdecr_hf.documents import to_record
-from cdecr_hf.models.checkpoint import SHIPPED, load_tokenizer
+from cdecr_hf.models.checkpoint import SHIPPED
 from cdecr_hf.resolve.events import Result
 from cdecr_hf.resolve.resolver import Resolver
 
@@ -19,9 +20,11 @@ class CdecrPipeline(Pipeline):
     # An adapter's tokenizer is its backbone's, which `pipeline` would not find.
     _load_tokenizer = _load_processor = _load_image_processor = _load_feature_extractor = False
 
-    def __init__(self, model: Any, tokenizer: Any = None, **kwargs: Any) -> None:
-        super().__init__(model, tokenizer or load_tokenizer(model.config.name_or_path), **kwargs)
-        self.resolver = Resolver(self.model, self.tokenizer)
+    def __init__(self, model: Any, tokenizer: Any = None, precision: str | None = None, **kwargs: Any) -> None:
+        # Weights stay in float32; `precision` says how the backbones run.
+        precision = precision or ("bf16" if model.dtype == torch.bfloat16 else None)
+        super().__init__(model.float(), tokenizer or model.load_tokenizer(), **kwargs)
+        self.resolver = Resolver(self.model, self.tokenizer, precision)
 
     def __call__(self, inputs: Any, **kwargs: Any) -> list[dict[str, Any]]:
         # The base class would take a list for many separate inputs; here it is one.

@@ -5,7 +5,8 @@ from typing import TypeVar
 
 from torch import distributed
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 def world() -> tuple[int, int]:
@@ -15,13 +16,19 @@ def world() -> tuple[int, int]:
     return 0, 1
 
 
+def wait_for_everyone() -> None:
+    if world()[1] > 1:
+        distributed.barrier()
+
+
 def sharded(work: Callable[[T], R], jobs: Sequence[T], *, at_once: int = 1) -> Iterator[R]:
     """`work(job)` for every job, in order, on every process. Each does `at_once` jobs between exchanges.
 
-    The jobs are the same however many processes there are, and so are the results.
+    The jobs are the same however many processes there are, and so are the results. Even a single job is done by one
+    process and shared: a GPU's sums vary in their last bits, and processes that disagree would wait for ever.
     """
     rank, size = world()
-    if size == 1 or len(jobs) == 1:
+    if size == 1:
         yield from map(work, jobs)
         return
     for start in range(0, len(jobs), size * at_once):

@@ -1,30 +1,34 @@
 """The data and the untrained model of a run."""
 
 import copy
+import inspect
 import logging
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from transformers import AutoTokenizer
 
 from cdecr_hf.corpora import load_split
-from cdecr_hf.documents import InputError, read_documents
-from cdecr_hf.models import CdecrConfig, CdecrModel
+from cdecr_hf.documents import Document, InputError, read_documents
+from cdecr_hf.models import CdecrConfig, CdecrModel, CrossEncoderConfig
 from cdecr_hf.models.checkpoint import load_backbone, load_tokenizer, quiet_loading
 from cdecr_hf.models.lexical import inverse_document_frequency
 from cdecr_hf.training.arguments import RunArguments
 from cdecr_hf.training.cross_encoder_stage import CrossEncoderStage
-from cdecr_hf.training.data import Corpus, Data
+from cdecr_hf.training.data import IGNORED, Corpus, Data
 from cdecr_hf.training.encoder_stage import EncoderStage
 from cdecr_hf.training.linker_stage import LinkerStage
-from cdecr_hf.training.recipe import Recipe
+from cdecr_hf.training.recipe import Recipe, fits
 from cdecr_hf.training.retriever_stage import RetrieverStage
 from cdecr_hf.training.stage import Stage
 
 logger = logging.getLogger(__name__)
 
 DEFAULT_DATASET = "ecb_plus_summarized"
+METRICS = ("conll", "muc", "b_cubed", "ceafe", "lea")
 STAGES: dict[str, type[Stage]] = {
     "encoder": EncoderStage,
     "linker": LinkerStage,
@@ -33,36 +37,69 @@ STAGES: dict[str, type[Stage]] = {
 }
 
 
+def check_recipe(recipe: Recipe) -> None:
+    """Refuse now what would fail, or be ignored, only after hours of training."""
+    pair_settings = recipe.model.get("cross_encoder_config")
+    for kind, settings in ((CdecrConfig, recipe.model), (CrossEncoderConfig, pair_settings or {})):
+        types = {field.name: field.type for field in fields(kind)}
+        for name, value in settings.items():
+            if name not in types:
+                raise InputError(f"the recipe's model has no setting {name!r}")
+            if not fits(value, types[name]):
+                raise InputError(f"the recipe's model.{name} cannot be {value!r}")
+    if not recipe.model.get("linker") and not pair_settings:
+        raise InputError("the recipe's model needs a linker or a cross_encoder_config, or nothing scores its pairs")
+    for name, stage in recipe.stages.items():
+        try:
+            inspect.signature(stage_class(name)).bind(**stage.options)
+        except TypeError as error:
+            raise InputError(f"the options of stage {name}: {error}") from error
+        if stage.options.get("choose_by", "conll") not in METRICS:
+            raise InputError(f"stage {name}: choose_by is one of {', '.join(METRICS)}")
+        for part, setting in (("linker", "linker"), ("cross_encoder", "cross_encoder_config")):
+            if part in stage_class(name).parts and not recipe.model.get(setting):
+                raise InputError(f"stage {name} trains a {part}, and the recipe's model has no {setting}")
+    if "retriever" in recipe.stages and recipe.model.get("view_size"):
+        raise InputError("stage retriever trains the pooled spans themselves, so the model cannot have a view_size")
+
+
 def load_data(run: RunArguments, recipe: Recipe) -> Data:
     configs = run.dataset or ([] if run.train_file else [DEFAULT_DATASET])
     if not configs and not run.validation_file:
         raise InputError("--train_file needs --validation_file, which chooses the epoch and the threshold")
+    train = [
+        Corpus.of(name, documents, recipe.ignored(name)).detokenized(recipe.detokenize)
+        for name, documents in read_corpora(run, configs, "train", run.train_file).items()
+    ]
+    validation = [Corpus.of(*named) for named in read_corpora(run, configs, "validation", run.validation_file).items()]
+    for corpus in (*train, *validation):
+        labels = corpus.labels()
+        if np.bincount(labels[labels != IGNORED]).max(initial=0) < 2:
+            raise InputError(f'{corpus.name}: no two mentions share a "cluster", so it has no link to learn or find')
+    return Data(train, validation)
 
-    def corpora(split: str, files: list[str]) -> list[Corpus]:
-        named = [(c, load_split(c, split, folder=run.dataset_dir, sources=run.source)) for c in configs]
-        named += [(Path(file).name, list(read_documents(file))) for file in files]
-        names = [name for name, _ in named]
-        if len(set(names)) < len(names):
-            raise InputError(f"scores are reported by name, so the {split} corpora need different ones: {names}")
-        return [Corpus.of(name, found, recipe.ignored(name) if split == "train" else ()) for name, found in named]
 
-    train = [corpus.detokenized(recipe.detokenize) for corpus in corpora("train", run.train_file)]
-    return Data(train, corpora("validation", run.validation_file))
+def read_corpora(run: RunArguments, configs: list[str], split: str, files: list[str]) -> dict[str, list[Document]]:
+    """A split of the dataset's `configs`, and `files`, each by its name."""
+    names = [*configs, *(Path(file).name for file in files)]
+    if len(set(names)) < len(names):
+        raise InputError(f"scores are reported by name, so the {split} corpora need different ones: {names}")
+    found = [load_split(config, split, folder=run.dataset_dir, sources=run.source) for config in configs]
+    return dict(zip(names, [*found, *(list(read_documents(file)) for file in files)], strict=True))
 
 
 def new_model(run: RunArguments, recipe: Recipe, data: Data) -> tuple[CdecrModel, Any]:
     """The recipe's model, with the weights of the backbone or of the checkpoint to start from."""
+    start = None
     if run.start_from:
         with quiet_loading():
-            start = CdecrModel.from_pretrained(run.start_from, dtype=torch.float32)
-        backbone, tokenizer = start.encoder.backbone, load_tokenizer(run.start_from)
+            start = CdecrModel.from_pretrained(run.start_from, backbone=run.backbone, dtype=torch.float32)
+        backbone, tokenizer = start.encoder.backbone, load_tokenizer(run.start_from, backbone=run.backbone)
     else:
-        start, backbone, tokenizer = (
-            None,
-            load_backbone(recipe.backbone),
-            AutoTokenizer.from_pretrained(recipe.backbone),
-        )
+        backbone, tokenizer = load_backbone(recipe.backbone), AutoTokenizer.from_pretrained(recipe.backbone)
     backbone.config.update({k: v for k, v in recipe.backbone_settings.items() if hasattr(backbone.config, k)})
+    # It may be a local folder, which a published config.json must not name.
+    backbone.config.name_or_path = ""
     documents = [document for corpus in data.train for document in corpus.documents]
 
     settings = copy.deepcopy(recipe.model)
@@ -89,6 +126,10 @@ def new_model(run: RunArguments, recipe: Recipe, data: Data) -> tuple[CdecrModel
         model.encoder.views.keep_similarities()
     if model.linker:
         model.linker.idf.copy_(torch.from_numpy(inverse_document_frequency(d.text for d in documents)))
+    if model.linker and model.cross_encoder:
+        # Its logit is added to the linker's, so training starts from the linker's own answers.
+        for weight in model.cross_encoder.classifier[-1].parameters():
+            torch.nn.init.zeros_(weight)
     if start:
         try:
             model.load_state_dict(start.state_dict(), strict=False)

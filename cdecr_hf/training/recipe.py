@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from types import UnionType
+from typing import Any, get_args, get_origin
 
 import yaml
 
@@ -41,6 +42,12 @@ class StageRecipe:
     options: dict[str, Any] = field(default_factory=dict)
     arguments: dict[str, Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        _check_types(self)
+        for name in ("batch_size", "patience", "lora_rank"):
+            if (value := getattr(self, name)) is not None and value < 1:
+                raise ValueError(f"{name} must be at least 1, not {value}")
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -64,28 +71,78 @@ class Recipe:
     ignore_labels: dict[str, list[str]] = field(default_factory=dict)
     detokenize: float = 0.0
 
+    def __post_init__(self) -> None:
+        _check_types(self)
+        if not self.stages:
+            raise ValueError("it has no stages")
+        if not all(isinstance(share, int | float) and 0 <= share <= 1 for share in (*self.thresholds, self.detokenize)):
+            raise ValueError("thresholds and detokenize must lie between 0 and 1")
+        for patterns in self.ignore_labels.values():
+            if not isinstance(patterns, list) or not all(isinstance(pattern, str) for pattern in patterns):
+                raise ValueError(f'ignore_labels takes lists of quoted patterns, such as ["0"], not {patterns!r}')
+
     @classmethod
     def load(cls, name: str, changes: Sequence[str] = ()) -> "Recipe":
         """A recipe of the package by its name, or any other by its path; with `changes` such as "a.b=1"."""
-        shipped = {path.stem: path for path in RECIPES.glob("*.yaml")}
-        path = shipped.get(name, Path(name))
-        if not path.is_file():
-            raise InputError(f"there is no recipe {name!r}: give {', '.join(sorted(shipped))}, or a YAML file")
+        path = _locate(name, Path())
         try:
-            settings = yaml.load(path.read_bytes(), _Loader)
-            for change in changes:
-                place, value = change.split("=", 1)
-                *parents, last = place.split(".")
-                reduce(lambda inner, key: inner.setdefault(key, {}), parents, settings)[last] = yaml.load(
-                    value, _Loader
-                )
-            return cls(**settings | {"stages": {k: StageRecipe(**v) for k, v in settings["stages"].items()}})
-        except (yaml.YAMLError, TypeError, KeyError, AttributeError, ValueError) as error:
+            settings = reduce(_merged, map(_change, changes), _read(path))
+            settings["stages"] = {k: StageRecipe(**v) for k, v in settings.get("stages", {}).items() if v is not None}
+            return cls(**settings)
+        except (yaml.YAMLError, TypeError, AttributeError, ValueError) as error:
             changed = f" with --set {' '.join(changes)}" if changes else ""
-            raise InputError(f"{name}{changed} is not a recipe: {error}") from error
+            cause = re.sub(r"^(\w+)\.__init__\(\)", lambda m: "it" if m[1] == "Recipe" else "a stage", str(error))
+            raise InputError(f"{name}{changed} is not a recipe: {cause}") from error
 
     def ignored(self, corpus: str) -> list[str]:
         """The label patterns for a config or file whose name starts with a corpus's."""
         return [
             pattern for name, patterns in self.ignore_labels.items() if corpus.startswith(name) for pattern in patterns
         ]
+
+
+def fits(value: Any, annotation: Any) -> bool:
+    """Whether a setting is of its field's type, leaving aside what a list or mapping holds."""
+    if isinstance(annotation, UnionType):
+        return any(fits(value, option) for option in get_args(annotation))
+    return isinstance(value, int | float if annotation is float else get_origin(annotation) or annotation)
+
+
+def _locate(name: str, folder: Path) -> Path:
+    shipped = {path.stem: path for path in RECIPES.glob("*.yaml")}
+    path = shipped.get(name, folder / name)
+    if not path.is_file():
+        raise InputError(f"there is no recipe {name!r}: give {', '.join(sorted(shipped))}, or a YAML file")
+    return path.resolve()
+
+
+def _read(path: Path, *children: Path) -> dict[str, Any]:
+    """A file's settings, on top of those of the recipe that it `extends`."""
+    if path in children:
+        raise ValueError(f"{path.name} extends itself")
+    settings = yaml.load(path.read_bytes(), _Loader)
+    if not isinstance(settings, dict):
+        raise ValueError(f"{path.name} holds no settings")
+    if parent := settings.pop("extends", None):
+        return _merged(_read(_locate(parent, path.parent), path, *children), settings)
+    return settings
+
+
+def _change(text: str) -> dict[str, Any]:
+    place, equals, value = text.partition("=")
+    if not equals:
+        raise ValueError(f"a change is written NAME=VALUE, not {text!r}")
+    return reduce(lambda inner, key: {key: inner}, reversed(place.split(".")), yaml.load(value, _Loader))
+
+
+def _merged(old: Any, new: Any) -> Any:
+    """Mappings merge key by key; any other value replaces the old one."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old | {key: _merged(old.get(key), value) for key, value in new.items()}
+    return new
+
+
+def _check_types(settings: Any) -> None:
+    for setting in fields(settings):
+        if not fits(value := getattr(settings, setting.name), setting.type):
+            raise TypeError(f"{setting.name} cannot be {value!r}")

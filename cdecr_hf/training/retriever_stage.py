@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import torch
 from scipy import sparse
 from torch import Tensor
 from torch.nn import functional
@@ -36,6 +37,9 @@ class RetrieverStage(Stage):
         self.rows = np.flatnonzero(labels != IGNORED)
         self.label = np.full(len(labels), IGNORED)
         self.label[self.rows] = np.unique(labels[self.rows], return_inverse=True)[1]
+        self.centroids: Tensor
+        shape = self.label.max() + 1, self.model.encoder.vector_size
+        self.register_buffer("centroids", torch.zeros(shape, device=self.model.device))
 
     def epoch(self, random: np.random.Generator) -> np.ndarray:
         return random.permutation(self.rows)
@@ -53,12 +57,16 @@ class RetrieverStage(Stage):
         places = [self.places[n] for n in examples]
         windows = list(dict.fromkeys(place.window for place in places))
         inputs = self.collator.windows(windows) | {"spans": self.collator.spans(windows, places)}
-        scores = self.model(**self.tensors(inputs)).vectors @ self.centroids.T
+        vectors = self.model(**self.tensors(inputs)).vectors
+        # Inner products run into the thousands, where half precision cannot tell near centroids apart.
+        with torch.autocast(vectors.device.type, enabled=False):
+            scores = vectors.float() @ self.centroids.T
         own = self.tensor(self.label[examples])
         nearest_centroids = scores.topk(min(self.rivals, scores.shape[1])).indices
         in_play = scores.new_full(scores.shape[1:], -np.inf)
         in_play[gathered(own)] = in_play[gathered(nearest_centroids)] = 0
-        return functional.cross_entropy(scores + in_play, own, reduction="sum") * world()[1]
+        # The paper sums over the batch, and `Trainer` averages over processes and accumulated steps.
+        return functional.cross_entropy(scores + in_play, own, reduction="sum") * world()[1] * self.accumulation
 
     def validate(self) -> dict[str, float]:
         """The share of mentions with a coreferent that have one among their neighbours."""

@@ -10,92 +10,89 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-import torch
 from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file, save_file
 from transformers import TrainingArguments, set_seed
 
 from cdecr_hf.documents import InputError, atomic_path
 from cdecr_hf.models import CdecrModel
-from cdecr_hf.models.checkpoint import save_adapter
-from cdecr_hf.models.model_card import model_card
+from cdecr_hf.models.checkpoint import check_adapter_folder, load_config, save_adapter
 from cdecr_hf.resolve.resolver import Resolver
-from cdecr_hf.training.arguments import RunArguments
+from cdecr_hf.resolve.shards import wait_for_everyone
+from cdecr_hf.training.arguments import BACKBONE_ONLY, RunArguments, stage_arguments
 from cdecr_hf.training.data import Data
-from cdecr_hf.training.preparing import load_data, new_model, stage_class
+from cdecr_hf.training.preparing import check_recipe, load_data, new_model, stage_class
 from cdecr_hf.training.recipe import Recipe, StageRecipe
-from cdecr_hf.training.stage import StageTrainer
+from cdecr_hf.training.stage import Stage, StageTrainer
 from cdecr_hf.training.validation import calibrate
 
 logger = logging.getLogger(__name__)
 
-DEFAULTS = {
-    "eval_strategy": "epoch",
-    "save_total_limit": 1,
-    "logging_steps": 50,
-    "metric_for_best_model": "score",
-    "restore_callback_states_from_checkpoint": True,
-    "remove_unused_columns": False,
-    "dataloader_pin_memory": False,
-    "ddp_find_unused_parameters": False,
-}
-# Flags that suit a backbone would wreck the linker, which is tiny and takes large steps.
-BACKBONE_ONLY = ("learning_rate", "per_device_train_batch_size", "gradient_accumulation_steps")
 # Flags that decide the result, and so cannot change while a run is resumed.
-EXPERIMENT = ("seed", "data_seed", "learning_rate", "num_train_epochs", "max_steps", "warmup_steps", "weight_decay")
+EXPERIMENT = (
+    *("seed", "data_seed", "num_train_epochs", "max_steps", "eval_strategy", "eval_steps", "metric_for_best_model"),
+    *("learning_rate", "lr_scheduler_type", "lr_scheduler_kwargs", "warmup_steps", "weight_decay", "max_grad_norm"),
+    *("optim", "optim_args", "adam_beta1", "adam_beta2", "adam_epsilon", "bf16", "fp16"),
+)
+RESULTS, DONE = "results.json", "done.safetensors"
 
 
 def train(run: RunArguments, flags: Mapping[str, Any]) -> Path:
     """Train, with `flags` as `TrainingArguments` in place of the recipe's. Returns the checkpoint's folder."""
-    recipe = Recipe.load(run.recipe, run.set)
-    recipe = replace(recipe, backbone=run.backbone or recipe.backbone)
-    if unknown := set(run.stages) - set(recipe.stages):
-        raise InputError(f"the recipe has no stage {min(unknown)!r}; its stages are {', '.join(recipe.stages)}")
-    stages = {name: stage for name, stage in recipe.stages.items() if name in (run.stages or recipe.stages)}
+    recipe = _recipe(run)
     folder = Path(flags.get("output_dir") or Path("runs", Path(run.recipe).stem))
-    plans = {name: _arguments(name, stage, flags, folder / "stages" / name) for name, stage in stages.items()}
-    args = next(iter(plans.values()))
+    # Every stage's arguments are checked before the first starts.
+    *_, args = (_arguments(name, stage, flags, folder) for name, stage in recipe.stages.items())
+    resume_from = _named_checkpoint(flags.get("resume_from_checkpoint"), folder)
+    if run.adapter_dir:
+        _check_adapter(Path(run.adapter_dir), recipe, folder)
     with args.main_process_first():
         data = load_data(run, recipe)
-        record = _record(run, replace(recipe, stages=stages), flags, data)
+        record = _record(run, recipe, flags, data)
         _claim(folder, record, data)
 
-    if not (folder / "results.json").exists():
+    if not (folder / RESULTS).exists():
         set_seed(args.seed)
         model, tokenizer = new_model(run, recipe, data)
-        for name, stage in stages.items():
-            _run_stage(name, stage, plans[name], model.to(args.device), tokenizer, data)
+        for name, stage in recipe.stages.items():
+            # Made anew, because making them resets Accelerate, whose precision can differ between stages.
+            args = _arguments(name, stage, flags, folder)
+            _run_stage(name, stage, args, model.to(args.device), tokenizer, data, resume_from)
         _finish(Resolver(model, tokenizer), recipe, data, record, folder, args)
     if args.should_save:
         logger.info("The checkpoint is in %s.", folder)
-        _publish(folder, run, recipe, flags)
+        if run.adapter_dir or flags.get("push_to_hub"):
+            _publish(folder, run, recipe, flags)
     return folder
 
 
+def _recipe(run: RunArguments) -> Recipe:
+    """The recipe, with this run's backbone and only this run's stages."""
+    recipe = Recipe.load(run.recipe, run.set)
+    check_recipe(recipe)
+    if unknown := set(run.stages) - set(recipe.stages):
+        raise InputError(f"the recipe has no stage {min(unknown)!r}; its stages are {', '.join(recipe.stages)}")
+    inherited = load_config(run.start_from).adapter_of if run.start_from else None
+    stages = {name: stage for name, stage in recipe.stages.items() if name in (run.stages or recipe.stages)}
+    return replace(recipe, backbone=run.backbone or inherited or recipe.backbone, stages=stages)
+
+
+def _trains_backbone(stage: str) -> bool:
+    return stage_class(stage).parts != ("linker",)
+
+
 def _arguments(name: str, stage: StageRecipe, flags: Mapping[str, Any], folder: Path) -> TrainingArguments:
-    """A stage's arguments, with its batch divided among the processes."""
-    own = {k: v for k, v in flags.items() if stage_class(name).parts != ("linker",) or k not in BACKBONE_ONLY}
-    settings = DEFAULTS | stage.arguments | own | {"output_dir": str(folder), "push_to_hub": False}
-    for end in ("strategy", "steps"):
-        if f"eval_{end}" in settings:
-            settings.setdefault(f"save_{end}", settings[f"eval_{end}"])
-    settings.setdefault("load_best_model_at_end", "no" not in (settings["eval_strategy"], settings["save_strategy"]))
-    try:
-        args = TrainingArguments(**settings)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"stage {name}: {error}") from error
-    # One GPU a process: a stage makes its own batches, which `DataParallel` cannot split.
-    args._n_gpu = min(args.n_gpu, 1)
-    size = settings.get("per_device_train_batch_size")
-    steps = settings.get("gradient_accumulation_steps") or (stage.batch_size // (size * args.world_size) if size else 1)
-    size = size or stage.batch_size // (steps * args.world_size)
-    if size * steps * args.world_size != stage.batch_size:
-        raise InputError(
-            f"stage {name} has a batch of {stage.batch_size}, which is not {args.world_size} processes × {size} "
-            f"examples × {steps} accumulated steps; to change the batch, give --set stages.{name}.batch_size=N"
-        )
-    args.per_device_train_batch_size, args.gradient_accumulation_steps = size, steps
-    return args
+    own = {k: v for k, v in flags.items() if _trains_backbone(name) or k not in BACKBONE_ONLY}
+    return stage_arguments(name, stage.arguments | own, stage.batch_size, folder / "stages" / name)
+
+
+def _check_adapter(adapter: Path, recipe: Recipe, folder: Path) -> None:
+    check_adapter_folder(adapter)
+    if adapter.resolve() == folder.resolve():
+        raise InputError("--adapter_dir must be another folder than --output_dir")
+    for name, stage in recipe.stages.items():
+        if _trains_backbone(name) and not stage.lora_rank:
+            raise InputError(f"--adapter_dir: stage {name} trains the whole backbone; --set stages.{name}.lora_rank=16")
 
 
 def _record(run: RunArguments, recipe: Recipe, flags: Mapping[str, Any], data: Data) -> dict[str, Any]:
@@ -107,9 +104,11 @@ def _record(run: RunArguments, recipe: Recipe, flags: Mapping[str, Any], data: D
         else {"backbone": public or Path(recipe.backbone).name}
     )
     settings = {k: v for k, v in asdict(recipe).items() if k != "backbone"}
+    if given := {name: flags[name] for name in EXPERIMENT if name in flags}:
+        settings["flags that replace the stages' arguments"] = given
     return {
         "base_model": public,
-        "settings": start | settings | {name: flags[name] for name in EXPERIMENT if name in flags},
+        "settings": start | settings,
         "data": {c.name: f"{len(c.documents)} documents, {len(c.labels())} mentions" for c in data.train},
     }
 
@@ -119,7 +118,7 @@ def _claim(folder: Path, record: dict[str, Any], data: Data) -> None:
     mark, digest = folder / "run.sha256", hashlib.sha256(repr((record, data)).encode()).hexdigest()
     if mark.exists() and mark.read_text() == digest:
         return
-    trained = [*folder.glob("*.safetensors"), *folder.glob("stages/**/*.safetensors")]
+    trained = [*folder.glob(RESULTS), *folder.glob("**/*.safetensors")]
     if trained or (not mark.exists() and any(folder.glob("*"))):
         raise InputError(f"{folder} holds other files, or a run with other settings or data; name another --output_dir")
     with atomic_path(mark) as scratch:
@@ -127,49 +126,78 @@ def _claim(folder: Path, record: dict[str, Any], data: Data) -> None:
 
 
 def _run_stage(
-    name: str, recipe: StageRecipe, args: TrainingArguments, model: CdecrModel, tokenizer: Any, data: Data
+    name: str,
+    recipe: StageRecipe,
+    args: TrainingArguments,
+    model: CdecrModel,
+    tokenizer: Any,
+    data: Data,
+    resume_from: Path | None,
 ) -> None:
-    folder, kind = Path(args.output_dir), stage_class(name)
-    done = folder / "done.safetensors"
-    if done.exists():
+    folder = Path(args.output_dir)
+    if (folder / DONE).exists():
         logger.info("Stage %s is done already.", name)
-        model.load_state_dict(load_file(done))
+        model.load_state_dict(load_file(folder / DONE))
         return
-    logger.info("Stage %s", name)
+    if resume_from is None or resume_from.parent != folder.resolve():
+        whole = filter(_is_whole, folder.glob("checkpoint-*"))
+        resume_from = max(whole, key=lambda path: int(path.name.split("-")[1]), default=None)
+    logger.info("Stage %s%s", name, f", from {resume_from.name}" if resume_from else "")
     set_seed(args.seed)
-    stage = kind(model, tokenizer, data, args, **recipe.options)
-    with _trainable(model, kind.parts, recipe.lora_rank):
-        StageTrainer(stage, recipe, args).train(resume_from_checkpoint=_last_checkpoint(folder))
-    with args.main_process_first(local=False):
+    stage = stage_class(name)(model, tokenizer, data, args, **recipe.options)
+    with _trainable(stage, recipe.lora_rank):
+        trainer = StageTrainer(stage, recipe, args)
+        trainer.train(resume_from_checkpoint=resume_from and str(resume_from))
+    trainer.save_state()
+    with _main_alone():
         if args.should_save:
-            with atomic_path(done) as scratch:
+            with atomic_path(folder / DONE) as scratch:
                 save_file(model.state_dict(), scratch)
             for checkpoint in folder.glob("checkpoint-*"):
                 shutil.rmtree(checkpoint)
 
 
 @contextmanager
-def _trainable(model: CdecrModel, parts: tuple[str, ...], lora_rank: int | None) -> Iterator[None]:
-    """Only `parts` learn. With a rank, their backbones learn through adapters, which are merged in afterwards."""
-    model.requires_grad_(False)
-    modules = [getattr(model, part).requires_grad_(True) for part in parts if getattr(model, part)]
-    backbones = [module.backbone for module in modules if lora_rank and hasattr(module, "backbone")]
+def _main_alone() -> Iterator[None]:
+    """The main process changes files: after the others have read the old ones, and before they read the new."""
+    wait_for_everyone()
+    yield
+    wait_for_everyone()
+
+
+@contextmanager
+def _trainable(stage: Stage, lora_rank: int | None) -> Iterator[None]:
+    """Only the stage's parts learn. With a rank, their backbones learn through adapters, merged in afterwards."""
+    for name, part in stage.model.named_children():
+        part.requires_grad_(name in stage.parts)
     adapted = [
         get_peft_model(backbone, LoraConfig(r=lora_rank, lora_alpha=lora_rank, target_modules="all-linear"))
-        for backbone in backbones
+        for backbone in (stage.backbones() if lora_rank else ())
     ]
     yield
     for backbone in adapted:
         backbone.merge_and_unload()
 
 
-def _last_checkpoint(folder: Path) -> str | None:
-    """The latest one that was written to its end: the trainer's state comes last."""
-    for checkpoint in sorted(folder.glob("checkpoint-*"), key=lambda path: -int(path.name.split("-")[1])):
-        with suppress(FileNotFoundError, json.JSONDecodeError):
-            json.loads((checkpoint / "trainer_state.json").read_bytes())
-            return str(checkpoint)
-    return None
+def _is_whole(checkpoint: Path) -> bool:
+    """Whether it was written to its end: the trainer's state comes last."""
+    with suppress(OSError, json.JSONDecodeError):
+        json.loads((checkpoint / "trainer_state.json").read_bytes())
+        return (checkpoint / "model.safetensors").exists()
+    return False
+
+
+def _named_checkpoint(name: str | bool | None, folder: Path) -> Path | None:
+    """What `--resume_from_checkpoint` names, if not simply the latest."""
+    if not name or str(name).lower() in ("true", "latest"):
+        return None
+    checkpoint = Path(str(name)).resolve()
+    if checkpoint.parent.parent != (folder / "stages").resolve() or not _is_whole(checkpoint):
+        raise InputError(
+            f"{name} is not a checkpoint of this run, which keeps them as {folder}/stages/STAGE/checkpoint-N. "
+            "Without the flag a run goes on from its latest; --start_from begins a new run from a finished one"
+        )
+    return checkpoint
 
 
 def _finish(
@@ -178,21 +206,21 @@ def _finish(
     scores = calibrate(resolver, data.validation, recipe.thresholds)
     results = {name: score.to_dict() for name, score in scores.items()}
     resolver.config.training = record | {"scores": results}
-    if args.should_save:
-        resolver.save_pretrained(folder)
-        with atomic_path(folder / "results.json") as scratch:
-            scratch.write_text(json.dumps({"processes": args.world_size, "validation": results}, indent=2))
-        shutil.rmtree(folder / "stages")
-        for name, score in scores.items():
-            logger.info("%s: CoNLL F1 %.1f at threshold %s", name, 100 * score.conll_f1, resolver.config.threshold)
+    with _main_alone():
+        if args.should_save:
+            resolver.save_pretrained(folder)
+            with atomic_path(folder / RESULTS) as scratch:
+                scratch.write_text(json.dumps({"processes": args.world_size, "validation": results}, indent=2))
+            for done in folder.glob(f"stages/*/{DONE}"):
+                done.unlink()
+    for name, score in scores.items():
+        logger.info("%s: CoNLL F1 %.1f at threshold %s", name, 100 * score.conll_f1, resolver.config.threshold)
 
 
 def _publish(folder: Path, run: RunArguments, recipe: Recipe, flags: Mapping[str, Any]) -> None:
-    resolver = Resolver.from_pretrained(folder, device=torch.device("cpu"))
+    resolver = Resolver.from_pretrained(folder, device="cpu")
     if run.adapter_dir:
-        adapter, rank = Path(run.adapter_dir), sum(stage.lora_rank or 0 for stage in recipe.stages.values())
-        save_adapter(resolver.model, resolver.tokenizer, adapter, recipe.backbone, rank)
-        model_card(resolver.config, adapter.name).save(adapter / "README.md")
+        save_adapter(resolver.model, resolver.tokenizer, Path(run.adapter_dir), recipe.backbone)
     if flags.get("push_to_hub"):
         address = resolver.push_to_hub(
             flags.get("hub_model_id") or folder.resolve().name,

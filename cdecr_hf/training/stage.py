@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.distributed.nn.functional import all_gather
+from torch import Tensor, distributed, nn
 from transformers import EarlyStoppingCallback, Trainer, TrainerCallback, TrainingArguments
 
 from cdecr_hf.models import CdecrModel
@@ -25,6 +24,7 @@ class Stage(nn.Module):
         super().__init__()
         self.model, self.tokenizer, self.data = model, tokenizer, data
         self.batch_size = args.per_device_train_batch_size * args.world_size
+        self.accumulation = args.gradient_accumulation_steps
         self.precision = "bf16" if args.bf16 else "fp32"
         self.progress = args.should_log and not args.disable_tqdm
 
@@ -33,7 +33,7 @@ class Stage(nn.Module):
         raise NotImplementedError
 
     def begin_epoch(self, random: np.random.Generator) -> None:
-        """Work out whatever an epoch holds fixed."""
+        """Work out whatever an epoch holds fixed, into buffers: a run that resumes within the epoch loads them."""
 
     def loss(self, examples: np.ndarray) -> Tensor:
         """The loss of this process's share of a batch. Gradients are averaged over the processes."""
@@ -45,6 +45,14 @@ class Stage(nn.Module):
 
     def forward(self, examples: Tensor) -> dict[str, Tensor]:
         return {"loss": self.loss(examples.cpu().numpy())}
+
+    def backbones(self) -> list[Any]:
+        """Those that this stage trains."""
+        return [part.backbone for name in self.parts if hasattr(part := getattr(self.model, name), "backbone")]
+
+    def activation_checkpointing_enable(self, **settings: Any) -> None:
+        for backbone in self.backbones():
+            backbone.activation_checkpointing_enable(**settings)
 
     def resolver(self) -> Resolver:
         return Resolver(self.model, self.tokenizer, self.precision)
@@ -58,7 +66,23 @@ class Stage(nn.Module):
 
 def gathered(tensor: Tensor) -> Tensor:
     """The rows of every process, with gradients."""
-    return torch.cat(all_gather(tensor)) if world()[1] > 1 else tensor
+    return _Gather.apply(tensor) if world()[1] > 1 else tensor
+
+
+class _Gather(torch.autograd.Function):
+    """torch's own differentiable `all_gather` is deprecated, and its successor is private."""
+
+    @staticmethod
+    def forward(context: Any, tensor: Tensor) -> Tensor:
+        shares = [tensor.new_empty(tensor.shape) for _ in range(world()[1])]
+        distributed.all_gather(shares, tensor.contiguous())
+        return torch.cat(shares)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Tensor:
+        (rank, size), total = world(), gradient.clone(memory_format=torch.contiguous_format)
+        distributed.all_reduce(total)
+        return total.chunk(size)[rank]
 
 
 class _Epochs(torch.utils.data.Sampler, TrainerCallback):
@@ -73,7 +97,13 @@ class _Epochs(torch.utils.data.Sampler, TrainerCallback):
         self.examples = np.resize(examples, -(-len(examples) // size) * size)
 
     def on_epoch_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        self.stage.begin_epoch(np.random.default_rng([self.seed, int(state.epoch or 0)]))
+        if not (state.epoch or 0) % 1:
+            self.stage.begin_epoch(np.random.default_rng([self.seed, int(state.epoch or 0)]))
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        # The epoch's evaluation saves next. A run resumed from a checkpoint made before it would skip it.
+        if args.eval_strategy == "epoch" and (control.should_training_stop or not state.epoch % 1):
+            control.should_save = False
 
     def __len__(self) -> int:
         return len(self.examples)
@@ -109,6 +139,13 @@ class StageTrainer(Trainer):
         callbacks = [EarlyStoppingCallback(recipe.patience)] if args.load_best_model_at_end else []
         super().__init__(stage, args, _collate, numbers, numbers, callbacks=[self.epochs, *callbacks])
 
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        output = super().train(*args, **kwargs)
+        for backbone in self.stage.backbones() if self.args.activation_checkpointing else ():
+            backbone.activation_checkpointing_disable()
+            backbone.disable_input_require_grads()
+        return output
+
     def _get_train_sampler(self, train_dataset: Any = None) -> _Epochs:
         return self.epochs
 
@@ -137,4 +174,6 @@ class StageTrainer(Trainer):
         metrics = {f"eval_{name}": value for name, value in self.stage.eval().validate().items()}
         self.log(metrics)
         self.control: Any = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        # Only weights that were saved can be taken up again as the best.
+        self.control.should_save |= self.args.save_strategy != "no"
         return metrics

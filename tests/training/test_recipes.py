@@ -1,0 +1,215 @@
+import shutil
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import torch
+from transformers import AutoModel, AutoTokenizer, pipeline
+
+from cdecr_hf import InputError, Resolver, write_documents
+from cdecr_hf.documents import as_documents
+from cdecr_hf.resolve.pairs import PairJudge
+from cdecr_hf.training import parse_arguments, train
+from cdecr_hf.training import run as running
+from cdecr_hf.training.recipe import Recipe
+from tests import tiny
+from tests.training.runs import SMALL, clusters, distance, results, weights
+
+ARTICLES = tiny.articles(2, seed=2)
+
+
+@pytest.mark.parametrize("recipe", SMALL)
+def test_a_recipe_reloads_with_equal_predictions(recipe, run, monkeypatch):
+    finish, seen = running._finish, []
+    monkeypatch.setattr(running, "_finish", lambda resolver, *rest: (finish(resolver, *rest), seen.append(resolver)))
+    folder = run(recipe)
+    expected = clusters(seen[0].resolve(ARTICLES).documents)
+    assert len({confidence for *_, confidence in expected}) > 1
+
+    auto = Resolver(AutoModel.from_pretrained(folder), AutoTokenizer.from_pretrained(folder))
+    assert clusters(auto.resolve(ARTICLES).documents) == expected
+    assert clusters(Resolver.from_pretrained(folder, device="cpu").resolve(ARTICLES).documents) == expected
+    piped = pipeline("cross-document-event-coreference", model=str(folder), device="cpu")(ARTICLES)
+    assert clusters(as_documents(piped)) == expected
+
+
+def test_the_paper_recipe_holds_table_8():
+    recipe = Recipe.load("paper")
+    table = {
+        name: (s.arguments["learning_rate"], s.batch_size, s.arguments["num_train_epochs"], s.patience)
+        for name, s in recipe.stages.items()
+    }
+    assert table == {"retriever": (1e-5, 16, 50, 10), "cross_encoder": (6e-6, 16, 20, 5)}
+    assert (recipe.stages["cross_encoder"].options["neighbours"], recipe.model["neighbours"]) == (20, 10)
+    assert recipe.backbone == "FacebookAI/roberta-large"
+
+
+def test_the_papers_cross_encoder_starts_from_the_fresh_backbone(run, backbones):
+    rates = ["stages.retriever.arguments.learning_rate=1e-2", "stages.cross_encoder.arguments.learning_rate=0.0"]
+    got = weights(run("paper", "--max_steps", 3, changes=rates))
+    original = {key: value for key, value in weights(backbones["paper"]).items() if "pooler" not in key}
+    assert all(torch.equal(got[f"cross_encoder.backbone.{key}"], value) for key, value in original.items())
+    moved = [(got[f"encoder.backbone.{key}"] - value).abs().max() for key, value in original.items()]
+    assert 0 < max(moved) < 0.03
+
+
+def test_accurate_starts_as_fast_with_a_copy_of_its_encoder(run, trained):
+    frozen = ["stages.cross_encoder.arguments.learning_rate=0.0"]
+    got = weights(folder := run("accurate", changes=frozen))
+    assert all(torch.equal(got[f"cross_{key}"], got[key]) for key in got if key.startswith("encoder.backbone"))
+    on_fast = run("accurate", "--start_from", trained("fast"), "--stages", "cross_encoder", changes=frozen)
+    fast, accurate = (Resolver.from_pretrained(x).resolve(ARTICLES).documents for x in (trained("fast"), on_fast))
+    assert clusters(fast) == clusters(accurate)
+    assert distance(folder, trained("accurate"), "cross_encoder.backbone") > 0
+
+
+def test_data_without_summaries_gives_the_baseline(run, trained, files, tmp_path):
+    plain = [replace(d, mentions=tuple(replace(m, summary=None) for m in d.mentions)) for d in tiny.articles(3)]
+    write_documents(plain, tmp_path / "plain.jsonl")
+    baseline = run("paper", "--max_steps", 1, data=["--train_file", tmp_path / "plain.jsonl", *files[2:]])
+    for folder, spans in ((baseline, 2), (trained("paper"), 4)):
+        resolver = Resolver.from_pretrained(folder)
+        assert resolver.encode(ARTICLES)[1].vectors.shape == (18, spans * 32)
+        assert resolver.model.cross_encoder.classifier[0].weight.shape == (spans * 32, 3 * spans * 32)
+
+
+def test_paraphrases_get_their_own_prefix(run, files, tmp_path):
+    shutil.copy(files[1], file := tmp_path / "mine_paraphrased.jsonl")
+    config = Resolver.from_pretrained(run("paper", "--max_steps", 1, data=["--train_file", file, *files[2:]])).config
+    assert config.summary_prefix == config.cross_encoder_config.summary_prefix == "Paraphrase: "
+
+
+@pytest.mark.parametrize("recipe", ["paper", "accurate"])
+def test_no_pair_is_judged_twice(recipe, trained, monkeypatch):
+    resolver, judged, judge = Resolver.from_pretrained(trained(recipe)), Counter(), PairJudge.__call__
+
+    def counting(self, pairs):
+        judged.update(frozenset(map(id, pair)) for pair in pairs)
+        return judge(self, pairs)
+
+    monkeypatch.setattr(PairJudge, "__call__", counting)
+    resolver.config.threshold, resolver.config.neighbours = 0.01, 3
+    links = resolver.link(resolver.encode(ARTICLES)[1])
+    assert len(judged) > len(links.a), "merges were checked on further pairs"
+    assert set(judged.values()) == {1}
+
+
+def test_starting_from_a_checkpoint_keeps_its_detector_on_data_without_annotated(run, trained, files, tmp_path):
+    write_documents([replace(d, annotated=None) for d in tiny.articles(3, seed=3)], tmp_path / "own.jsonl")
+    own = ["--train_file", tmp_path / "own.jsonl", *files[2:]]
+    start, fresh = trained("fast"), run("fast", "--max_steps", 1, data=own)
+    assert not Resolver.from_pretrained(fresh).config.detector
+    folder = run("fast", "--start_from", start, "--seed", 1, "--learning_rate", 1e-5, data=own)
+    assert Resolver.from_pretrained(folder).config.detector
+    assert 0 < distance(start, folder, "detector") < 0.02
+    assert 0 < distance(start, folder, "encoder") < 0.02
+    assert distance(start, folder, "linker.idf") == 0
+
+
+def test_stages_leave_the_other_parts_as_they_were(run, trained):
+    start = trained("accurate")
+    folder = run("accurate", "--start_from", start, "--stages", "linker")
+    assert distance(start, folder, "encoder") == distance(start, folder, "cross_encoder") == 0
+    assert distance(start, folder, "linker") > 0
+    further = run("accurate", "--start_from", start, "--stages", "cross_encoder", "--learning_rate", 0)
+    assert distance(start, further) == 0, "a trained cross-encoder is not started afresh"
+
+
+def test_without_arguments_fast_trains_on_ecb_plus_in_the_working_folder(tiny_backbone, tmp_path, monkeypatch):
+    (source := tmp_path / "source").mkdir()
+    for seed, split in enumerate(("train", "validation", "test")):
+        write_documents(tiny.articles(3, seed=seed), source / f"ecb_plus.{split}.jsonl")
+    load, asked = Recipe.load, []
+
+    def small(name, changes):
+        asked.append(name)
+        return replace(load(name, SMALL["fast"]), backbone=str(tiny_backbone))
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Recipe, "load", small)
+    built_on_the_way = train(*parse_arguments(["--source", "source", "--max_steps", "1", "--output_dir", "first"]))
+    assert "ecb_plus_summarized" in results(built_on_the_way)["validation"]
+    assert Path("cdecr/ecb_plus_summarized").is_dir()
+
+    monkeypatch.setattr("cdecr_hf.corpora.building.build", None)
+    assert train(*parse_arguments([])) == Path("runs/fast")
+    assert asked == ["fast", "fast"]
+    assert list(Resolver.from_pretrained("runs/fast").config.training["data"]) == ["ecb_plus_summarized"]
+
+
+def test_a_recipe_extends_another_key_by_key(tmp_path):
+    (tmp_path / "base.yaml").write_text("extends: accurate\nstages: {linker: null, encoder: {batch_size: 8}}")
+    (tmp_path / "mine.yaml").write_text("extends: base.yaml\nmodel: {neighbours: 3}")
+    mine, fast = Recipe.load(str(tmp_path / "mine.yaml"), ["stages.encoder.patience=7"]), Recipe.load("fast")
+    assert list(mine.stages) == [*(name for name in fast.stages if name != "linker"), "cross_encoder"]
+    assert mine.stages["encoder"] == replace(fast.stages["encoder"], batch_size=8, patience=7)
+    assert (mine.backbone, mine.model["neighbours"], mine.model["linker"]) == (fast.backbone, 3, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "holds no settings"),
+        ("extends: mine.yaml", "mine.yaml extends itself"),
+        ("extends: fats", "there is no recipe 'fats'"),
+        ("model: [", "is not a recipe"),
+        ("backbone: b\nmodel: {}", "it has no stages"),
+        ("extends: fast\nepochs: 3", "it got an unexpected keyword argument 'epochs'"),
+        ("extends: fast\nignore_labels: {gvc: [0]}", "quoted patterns"),
+    ],
+)
+def test_a_bad_recipe_file_is_refused_with_its_cause(text, cause, tmp_path):
+    (tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        Recipe.load(str(tmp_path / "mine.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("recipe", "flags", "cause"),
+    [
+        ("fast", "--set model.neighbors=3", "no setting 'neighbors'"),
+        ("fast", "--set model.neighbours=many", "neighbours cannot be 'many'"),
+        ("fast", "--set model.linker=false", "nothing scores its pairs"),
+        ("fast", "--set neighbours", "NAME=VALUE"),
+        ("fast", "--set thresholds=[50]", "between 0 and 1"),
+        ("fast", "--set stages.linker.batch_size=big", "batch_size cannot be 'big'"),
+        ("fast", "--set stages.linker.batch_size=0", "at least 1"),
+        ("fast", "--set stages.linker.options.k=3", "options of stage linker"),
+        ("fast", "--set stages.linker.arguments.epochs=3", "stage linker: .*'epochs'"),
+        ("fast", "--set stages.tuner.batch_size=3", "no stage 'tuner'"),
+        ("fast", "--stages retriever", "no stage 'retriever'"),
+        ("fast", "--stages linker", "no stage of this run trains the detector"),
+        ("fast", "--start_from /nowhere", "no config.json"),
+        ("fast", "--per_device_train_batch_size 7", "batch of 24"),
+        ("fast", "--auto_find_batch_size", "cannot be used"),
+        ("fast", "--resume_from_checkpoint elsewhere", "not a checkpoint of this run"),
+        ("paper", "--set stages.cross_encoder.options.choose_by=b3", "choose_by is one of"),
+        ("paper", "--set stages.linker.batch_size=8 stages.linker.options.neighbours=3", "stage linker"),
+        ("paper", "--adapter_dir adapter", "trains the whole backbone"),
+    ],
+)
+def test_bad_settings_are_refused_before_any_training(recipe, flags, cause, run, monkeypatch):
+    monkeypatch.setattr(running, "_run_stage", None)
+    with pytest.raises(InputError, match=cause):
+        run(recipe, *flags.split())
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda d: replace(d, mentions=None), 'has no "mentions"'),
+        (lambda d: replace(d, mentions=()), "fewer than two mentions"),
+        (lambda d: replace(d, mentions=(replace(d.mentions[0], cluster=None),)), 'has no "cluster"'),
+        (lambda d: replace(d, mentions=(replace(d.mentions[0], cluster=d.id),)), "no two mentions share"),
+    ],
+)
+def test_bad_data_is_refused_with_the_files_name(spoil, cause, run, files, tmp_path):
+    write_documents(map(spoil, ARTICLES), tmp_path / "bad.jsonl")
+    with pytest.raises(InputError, match=f"bad.jsonl.*{cause}"):
+        run("fast", data=["--train_file", tmp_path / "bad.jsonl", *files[2:]])
+
+
+def test_training_files_need_validation_files(run, files):
+    with pytest.raises(InputError, match="needs --validation_file"):
+        run("fast", data=files[:2])
