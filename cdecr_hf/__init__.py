@@ -9,7 +9,11 @@ _HOMES = {
     "Mention": "documents",
     "read_documents": "documents",
     "write_documents": "documents",
+    "score_documents": "scoring",
+    "Summarizer": "summarize",
     "Resolver": "resolve",
+    "EventStore": "resolve.store",
+    "write_report": "report",
 }
 __all__ = list(_HOMES)
 

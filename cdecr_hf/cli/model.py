@@ -26,6 +26,7 @@ def resolver_from(args: argparse.Namespace) -> "Resolver":
     from huggingface_hub.utils import disable_progress_bars
 
     from cdecr_hf.resolve.resolver import Resolver
+    from cdecr_hf.resolve.shards import cooperate
 
     if args.quiet:
         disable_progress_bars()
@@ -33,5 +34,6 @@ def resolver_from(args: argparse.Namespace) -> "Resolver":
     if processes()[1] > 1:
         from accelerate import PartialState
 
+        cooperate()
         device = PartialState(cpu=device == "cpu" or not torch.cuda.is_available()).device
     return Resolver.from_pretrained(args.model, device=device, precision=args.precision, backbone=args.backbone)

@@ -3,10 +3,11 @@
 import argparse
 import logging
 import sys
+from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
 
-from cdecr_hf.documents import InputError, read_documents
+from cdecr_hf.documents import Document, InputError, read_documents
 from cdecr_hf.report import render_report, write_report
 
 logger = logging.getLogger(__name__)
@@ -14,6 +15,10 @@ logger = logging.getLogger(__name__)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("inputs", nargs="+", metavar="RESOLVED", help="documents that `cdecr resolve` wrote")
+    add_report_arguments(parser)
+
+
+def add_report_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", default="-", metavar="FILE", help="the HTML file (default: standard output)")
     parser.add_argument("--title", default="Events", help="the page's heading (default: %(default)s)")
     parser.add_argument("--top", type=int, metavar="N", help="show only the N largest events")
@@ -24,16 +29,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.output != "-" and Path(args.output).resolve() in {Path(path).resolve() for path in args.inputs}:
+        raise InputError(f"{args.output} is an input, and the report would replace it; choose another --output")
+    report(read_documents(*args.inputs), args)
+    return 0
+
+
+def report(documents: Iterable[Document], args: argparse.Namespace) -> None:
     options = {name: getattr(args, name) for name in ("title", "top", "since", "min_documents")}
-    documents = read_documents(*args.inputs)
     if args.output == "-":
         sys.stdout.buffer.write(render_report(documents, **options))
-        return 0
-    if Path(args.output).resolve() in {Path(path).resolve() for path in args.inputs}:
-        raise InputError(f"{args.output} is an input, and the report would replace it; choose another --output")
-    write_report(documents, args.output, **options)
-    logger.info("Wrote %s; open it in a browser.", args.output)
-    return 0
+    else:
+        write_report(documents, args.output, **options)
+        logger.info("Wrote %s; open it in a browser.", args.output)
 
 
 def _day(text: str) -> date:

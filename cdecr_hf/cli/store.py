@@ -3,17 +3,15 @@
 import argparse
 import json
 import logging
-import sys
 from collections.abc import Callable
 from dataclasses import asdict
-from datetime import date
 from typing import TYPE_CHECKING
 
 from cdecr_hf.cli.model import add_model_arguments, resolver_from
+from cdecr_hf.cli.report import add_report_arguments, report
 from cdecr_hf.documents import InputError, check_output
 from cdecr_hf.documents.atomic import same_file
 from cdecr_hf.documents.errors import printable
-from cdecr_hf.report import render_report, write_report
 
 if TYPE_CHECKING:
     from cdecr_hf.resolve.store import EventStore
@@ -37,12 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = action("export", _export, "write every document with its present event ids").add_argument
     add("--output", metavar="FILE", help="any file that `cdecr resolve` writes (default: standard output)")
 
-    add = action("report", _report, "write the store's events as `cdecr report` does").add_argument
-    add("--output", default="-", metavar="FILE", help="the HTML file (default: standard output)")
-    add("--title", default="Events", help="the page's heading (default: %(default)s)")
-    add("--top", type=int, metavar="N", help="show only the N largest events")
-    add("--since", type=date.fromisoformat, metavar="YYYY-MM-DD", help="use only documents of this day or later")
-    add("--min-documents", type=int, default=1, metavar="N", help="show only events in N or more documents")
+    add_report_arguments(action("report", _report, "write the store's events as `cdecr report` does"))
 
     add = action("remove", _remove, "remove documents and erase their text").add_argument
     add("ids", nargs="+", metavar="ID", help="the documents' ids")
@@ -76,12 +69,7 @@ def _export(store: "EventStore", args: argparse.Namespace) -> None:
 
 
 def _report(store: "EventStore", args: argparse.Namespace) -> None:
-    options = {"title": args.title, "top": args.top, "since": args.since, "min_documents": args.min_documents}
-    if args.output == "-":
-        sys.stdout.buffer.write(render_report(store.documents(), **options))
-    else:
-        write_report(store.documents(), args.output, **options)
-        log.info("Wrote %s; open it in a browser.", args.output)
+    report(store.documents(), args)
 
 
 def _remove(store: "EventStore", args: argparse.Namespace) -> None:

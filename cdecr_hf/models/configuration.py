@@ -26,7 +26,7 @@ class FusedEncoderConfig(PreTrainedConfig):
     model_type = "cdecr-encoder"
     sub_configs_defaults: ClassVar = {"text_config": SubConfigSpec(config_class=AutoConfig, model_type="bert")}
 
-    text_config: dict | PreTrainedConfig | None = None
+    text_config: Any = None
     context_sentences: int = 0
     window_tokens: int = 96
     summary_tokens: int = 56
@@ -36,9 +36,15 @@ class FusedEncoderConfig(PreTrainedConfig):
 
 
 class CrossEncoderConfig(FusedEncoderConfig):
-    """The same settings, for an encoder that reads two mentions' windows in one input."""
+    """The same settings, for an encoder that reads two mentions' windows in one input.
+
+    Args:
+        classifier_size: Width of the classifier's two layers; by default that of a mention's vector, as in the paper.
+    """
 
     model_type = "cdecr-cross-encoder"
+
+    classifier_size: int | None = None
 
 
 class CdecrConfig(FusedEncoderConfig):
@@ -50,7 +56,7 @@ class CdecrConfig(FusedEncoderConfig):
         cross_encoder_config: The cross-encoder, if there is one.
         unsure: The linker's probabilities between which the cross-encoder is asked.
         neighbours: Candidates retrieved for each mention.
-        passes: Rounds of retrieval; each after the first looks for neighbours of whole clusters.
+        passes: Most rounds of retrieval; after the first, only clusters that have met few others search.
         threshold: Two clusters merge if the mean probability of the pairs across them reaches this.
         merge_budget: Most pairs scored to check one merge.
         linkage: Which merge is tried first: the best "average", or the best single "pair" as in the paper.
@@ -69,7 +75,7 @@ class CdecrConfig(FusedEncoderConfig):
     format_version: int = FORMAT_VERSION
     linker: bool = False
     detector: bool = False
-    cross_encoder_config: dict | PreTrainedConfig | None = None
+    cross_encoder_config: Any = None
     unsure: tuple[float, float] | list[float] = (0.15, 0.85)
     neighbours: int = 10
     passes: int = 1

@@ -7,23 +7,25 @@ from datetime import date
 import numpy as np
 from scipy import sparse
 
-from cdecr_hf.documents import Document, Span, sentence_spans
-from cdecr_hf.models.lexical import BUCKETS, KINDS, bags, block_sums, sketch, words_of
+from cdecr_hf.documents import Document, Mention, Span, sentence_spans
+from cdecr_hf.models.lexical import KINDS, bags, block_sums, cosines, sketch, words_of
 from cdecr_hf.models.windows import sentences_of
 
 LEAD_WORDS = 40
+# A summary's first words say who did what; the rest is background.
+HEAD_WORDS = 16
 NEAR_WORDS = 5
+NEAR_CHARACTERS = 60
 DAY_STEPS = (1, 3, 7, 30, 180)
 
+TRAITS = ("depth", "capital", "length", "rarity", "repeats", "summary")
 FEATURES = (
     *(f"document {kind}" for kind in (*KINDS, "lead")),
-    *(f"sentence {kind}" for kind in KINDS),
-    *(f"summary {kind}" for kind in KINDS),
-    *(f"mention {kind}" for kind in ("stems", "letters", "before", "after", "near")),
-    *(f"{part} both {kind}" for part in ("sentence", "summary") for kind in KINDS),
-    *(f"{part} in other document {kind} {side}" for part in ("sentence", "summary") for side in "<>" for kind in KINDS),
-    *(f"trigger in other {part} {side}" for part in ("document", "sentence", "summary") for side in "<>"),
-    *(f"{trait} {side}" for side in "<>" for trait in ("rarity", "length", "repeats", "depth", "capital", "summary")),
+    *(f"{part} {kind}" for part in ("sentence", "summary", "head") for kind in KINDS),
+    *(f"trigger {kind}" for kind in ("stems", "letters", "before", "after", "near")),
+    # Where both have names, say, and none in common, they conflict; where one has none, nothing is known.
+    *(f"both {part} {kind}" for part in ("sentence", "summary") for kind in KINDS[1:]),
+    *(f"{trait} {side}" for side in ("least", "most") for trait in TRAITS),
     "same document",
     "same sentence",
     "closeness",
@@ -34,53 +36,62 @@ FEATURES = (
 class Evidence:
     """Sparse rows for documents, sentences and mentions, and the rows that belong to each mention."""
 
+    # One row a mention
     document: np.ndarray
     sentence: np.ndarray
     traits: np.ndarray
-    days: np.ndarray
-    sketches: np.ndarray
-    documents: sparse.csr_array
-    sentences: sparse.csr_array
+    has_kind: np.ndarray
     summaries: sparse.csr_array
-    mentions: sparse.csr_array
+    triggers: sparse.csr_array
+    # One row a sentence that has mentions
+    sentences: sparse.csr_array
+    # One row a document
+    documents: sparse.csr_array
+    sketches: np.ndarray
+    days: np.ndarray
 
     @classmethod
     def of(cls, documents: Sequence[Document], idf: np.ndarray) -> "Evidence":
-        texts = [words_of(f"{document.title or ''} {document.text}") for document in documents]
-        sentences: list[list[str]] = []
-        rows, triggers, before, after, summaries, traits = [], [], [], [], [], []
+        sentence_words: list[list[str]] = []
+        rows, mentions, around = [], [], []
         for index, document in enumerate(documents):
-            text, spans = document.text, sentence_spans(document) if document.mentions else ()
+            spans = sentence_spans(document) if document.mentions else ()
             row_of: dict[Span, int] = {}
             for mention in document.mentions or ():
-                start, end = span = sentences_of(spans, mention.start, mention.end)
-                if row_of.setdefault(span, len(sentences)) == len(sentences):
-                    sentences.append(words_of(text[start:end]))
-                rows.append((index, row_of[span]))
-                triggers.append(words_of(text[mention.start : mention.end]))
-                before.append(words_of(text, max(start, mention.start - 80), mention.start)[-NEAR_WORDS:])
-                after.append(words_of(text, mention.end, min(end, mention.end + 80))[:NEAR_WORDS])
-                summaries.append(words_of(mention.summary.text) if mention.summary else [])
-                traits.append((min(np.log1p(start / 100) / 4, 1), text[mention.start].isupper(), bool(mention.summary)))
-        document_rows, sentence_rows = np.array(rows, np.int32).reshape(-1, 2).T
-        whole = sparse.hstack([bags(texts, idf, by_kind=True), bags([t[:LEAD_WORDS] for t in texts], idf)], "csr")
-        stems = bags(triggers, idf)
-        letters = [_trigrams(words) for words in triggers]
-        near = [a + b for a, b in zip(before, after, strict=True)]
-        parts = [stems, bags(letters, None), bags(before, idf), bags(after, idf), bags(near, idf)]
-        rarity = (stems.power(2) @ idf) / idf.max()
-        length = np.minimum([len(words) for words in triggers], 4) / 4
-        repeats = np.sqrt(_lookup(stems, np.arange(len(rows)), whole, document_rows, presence=False)[:, 0])
+                span = sentences_of(spans, mention.start, mention.end)
+                if row_of.setdefault(span, len(sentence_words)) == len(sentence_words):
+                    sentence_words.append(words_of(document.text, *span))
+                rows.append((index, row_of[span], span[0], document.text[mention.start].isupper()))
+                mentions.append(mention)
+                around.append(_around(document.text, mention, span))
+        document_rows, sentence_rows, starts, capitals = np.array(rows, np.int32).reshape(-1, 4).T
+        before, own, after = ([words[n] for words in around] for n in range(3))
+
+        texts = [words_of(f"{document.title or ''} {document.text}") for document in documents]
+        whole = _beside(bags(texts, idf, by_kind=True), bags([words[:LEAD_WORDS] for words in texts], idf))
+        sentences, stems = bags(sentence_words, idf, by_kind=True), bags(own, idf)
+        summaries = bags([words_of(m.summary.text) if m.summary else () for m in mentions], idf, by_kind=True)
+        heads = [words_of(m.summary.text, m.summary.end)[:HEAD_WORDS] if m.summary else () for m in mentions]
+        near = [left + right for left, right in zip(before, after, strict=True)]
+        traits = [
+            np.minimum(np.log1p(starts / 100) / 4, 1),
+            capitals,
+            np.minimum([len(words) for words in own], 4) / 4,
+            stems.power(2) @ idf / idf.max(),
+            np.sqrt(_weight_in(stems, whole, document_rows)),
+            [mention.summary is not None for mention in mentions],
+        ]
         return cls(
-            document=document_rows,
-            sentence=sentence_rows,
-            traits=np.column_stack([rarity, length, repeats, np.array(traits).reshape(-1, 3)]).astype(np.float32),
-            days=np.array([date.fromisoformat(d.date[:10]).toordinal() if d.date else np.nan for d in documents]),
-            sketches=sketch(whole),
+            document=document_rows.copy(),
+            sentence=sentence_rows.copy(),
+            traits=np.column_stack(traits).astype(np.float32),
+            has_kind=np.hstack([block_sums(sentences)[sentence_rows, 1:], block_sums(summaries)[:, 1:]]) > 0,
+            summaries=_beside(summaries, bags(heads, idf, by_kind=True)),
+            triggers=_beside(stems, bags([*map(_trigrams, own)], None), *(bags(x, idf) for x in (before, after, near))),
+            sentences=sentences,
             documents=whole,
-            sentences=bags(sentences, idf, by_kind=True),
-            summaries=bags(summaries, idf, by_kind=True),
-            mentions=sparse.hstack(parts, "csr"),
+            sketches=sketch(whole),
+            days=np.array([date.fromisoformat(d.date[:10]).toordinal() if d.date else np.nan for d in documents]),
         )
 
     @classmethod
@@ -95,35 +106,29 @@ class Evidence:
 
     def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """A row of FEATURES and DAY_STEPS for each pair; the same whichever mention comes first."""
-        doc, sen, me = self.document, self.sentence, np.arange(len(self.document))
-        stems = self.mentions[:, :BUCKETS]
-
-        def both_ways(small: sparse.csr_array, rows: np.ndarray, large: sparse.csr_array, others: np.ndarray) -> list:
-            return _sides(_lookup(small, rows[a], large, others[b]), _lookup(small, rows[b], large, others[a]))
-
-        def both_have(table: sparse.csr_array, rows: np.ndarray) -> np.ndarray:
-            return (block_sums(table[rows[a]]) > 0) & (block_sums(table[rows[b]]) > 0)
-
-        same_document = doc[a] == doc[b]
+        documents, sentences = (self.document[a], self.document[b]), (self.sentence[a], self.sentence[b])
+        traits, same_document = (self.traits[a], self.traits[b]), np.equal(*documents)
         columns = [
-            np.sqrt(_cosines(self.documents, doc[a], doc[b])),
-            np.sqrt(_cosines(self.sentences, sen[a], sen[b])),
-            np.sqrt(_cosines(self.summaries, a, b)),
-            _cosines(self.mentions, a, b),
-            both_have(self.sentences, sen),
-            both_have(self.summaries, me),
-            *both_ways(self.sentences, sen, self.documents, doc),
-            *both_ways(self.summaries, me, self.documents, doc),
-            *both_ways(stems, me, self.documents, doc),
-            *both_ways(stems, me, self.sentences, sen),
-            *both_ways(stems, me, self.summaries, me),
-            *_sides(self.traits[a], self.traits[b]),
+            np.sqrt(cosines(self.documents, *documents)),
+            np.sqrt(cosines(self.sentences, *sentences)),
+            np.sqrt(cosines(self.summaries, a, b)),
+            cosines(self.triggers, a, b),
+            self.has_kind[a] & self.has_kind[b],
+            np.minimum(*traits),
+            np.maximum(*traits),
             same_document,
-            sen[a] == sen[b],
-            same_document * (1 - np.abs(self.traits[a, 3] - self.traits[b, 3])),
-            np.abs(self.days[doc[a]] - self.days[doc[b]])[:, None] > DAY_STEPS,
+            np.equal(*sentences),
+            same_document * (1 - np.abs(traits[0][:, 0] - traits[1][:, 0])),
+            np.abs(self.days[documents[0]] - self.days[documents[1]])[:, None] > DAY_STEPS,
         ]
-        return np.column_stack(columns).astype(np.float32)
+        return np.column_stack(columns).astype(np.float32, copy=False)
+
+
+def _around(text: str, mention: Mention, sentence: Span) -> tuple[list[str], list[str], list[str]]:
+    """The words just before a mention in its sentence, its own, and those just after."""
+    before = words_of(text, max(sentence[0], mention.start - NEAR_CHARACTERS), mention.start)
+    after = words_of(text, mention.end, min(sentence[1], mention.end + NEAR_CHARACTERS))
+    return before[-NEAR_WORDS:], words_of(text, mention.start, mention.end), after[:NEAR_WORDS]
 
 
 def _trigrams(words: list[str]) -> list[str]:
@@ -131,23 +136,12 @@ def _trigrams(words: list[str]) -> list[str]:
     return [text[n : n + 3] for n in range(len(text) - 2)]
 
 
-def _sides(a: np.ndarray, b: np.ndarray) -> list[np.ndarray]:
-    return [np.minimum(a, b), np.maximum(a, b)]
+def _beside(*blocks: sparse.csr_array) -> sparse.csr_array:
+    return sparse.hstack(blocks, "csr")
 
 
-def _cosines(table: sparse.csr_array, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """The cosine of each block of rows `a` and `b`; many pairs of mentions share one pair of rows."""
-    keys, inverse = np.unique(np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b), return_inverse=True)
-    return block_sums(table[keys >> 32].multiply(table[keys & 0xFFFFFFFF]))[inverse]
-
-
-def _lookup(
-    small: sparse.csr_array, a: np.ndarray, large: sparse.csr_array, b: np.ndarray, presence: bool = True
-) -> np.ndarray:
-    """For each block, the share of the weight of `small`'s row `a` whose words also occur in `large`'s row `b`."""
-    keys, inverse = np.unique(a.astype(np.int64) << 32 | b, return_inverse=True)
-    rows = small[keys >> 32]
-    if rows.nnz:
-        found = large[np.repeat(keys & 0xFFFFFFFF, np.diff(rows.indptr)), rows.indices]
-        rows.data = rows.data**2 * (found > 0 if presence else found)
-    return block_sums(rows)[inverse]
+def _weight_in(stems: sparse.csr_array, documents: sparse.csr_array, rows: np.ndarray) -> np.ndarray:
+    """The weight that each trigger's words have in its document."""
+    entries = stems.tocoo()
+    found = documents[rows[entries.row], entries.col] if entries.nnz else 0
+    return np.bincount(entries.row, entries.data**2 * found, len(rows))

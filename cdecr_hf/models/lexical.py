@@ -71,6 +71,12 @@ def block_sums(matrix: sparse.csr_array) -> np.ndarray:
     return np.bincount(_cells(matrix), matrix.data, shape[0] * shape[1]).reshape(shape).astype(np.float32)
 
 
+def cosines(table: sparse.csr_array, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The cosine of each block of rows `a` and `b`. Many pairs of mentions share one pair of rows."""
+    keys, inverse = np.unique(np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b), return_inverse=True)
+    return block_sums(table[keys >> 32].multiply(table[keys & 0xFFFFFFFF]))[inverse]
+
+
 def inverse_document_frequency(texts: Iterable[str]) -> np.ndarray:
     """A weight for each bucket. Rare words all weigh about the same, so that a name from the training data counts
     no less than one that was never seen."""

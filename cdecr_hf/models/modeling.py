@@ -100,9 +100,9 @@ class CrossEncoder(_Reader):
 
     def __init__(self, config: CrossEncoderConfig) -> None:
         super().__init__(config)
-        width = self.pooled_size
+        width = config.classifier_size or self.pooled_size
         self.classifier = nn.Sequential(
-            nn.Linear(3 * width, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1)
+            nn.Linear(3 * self.pooled_size, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1)
         )
         self.post_init()
 

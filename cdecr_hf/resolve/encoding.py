@@ -16,6 +16,9 @@ from cdecr_hf.models.tags import mentions_in
 from cdecr_hf.models.windows import Place, Tile, Window, Windower
 from cdecr_hf.resolve.mentions import with_mentions
 
+# The corpora mark these where they stand for an event. In whole articles they mostly do not, and form events of "it".
+PRONOUNS = frozenset({"it", "this", "that", "which", "what", "these", "those", "they", "them", "there"})
+
 
 class MentionEncoder:
     """Encodes each distinct window once, for the detector and for all the mentions in it."""
@@ -40,7 +43,7 @@ class MentionEncoder:
         for index, document in enumerate(documents):
             if document.mentions is None:
                 found = {_trim(document.text, *span): place for span, place in detected[index].items()}
-                spans = sorted((start, end) for start, end in found if start < end)
+                spans = sorted((a, b) for a, b in found if a < b and document.text[a:b].lower() not in PRONOUNS)
                 documents[index] = with_mentions(document, spans)
                 places += [found[span] for span in spans]
             else:

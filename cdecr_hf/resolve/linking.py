@@ -1,5 +1,6 @@
 """From a table of mentions to events: retrieve candidates, score them, cluster."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,7 +34,7 @@ class Links:
         logits = logit(np.clip([mean, outside], 0.005, 0.995))
         return np.bincount(self.labels)[self.labels] == 1, np.column_stack([*logits, np.ones(n)])
 
-    def confidence(self, calibration: list) -> np.ndarray:
+    def confidence(self, calibration: Sequence[Sequence[float]]) -> np.ndarray:
         """The chance that another mention of a mention's event does corefer with it, or that a lone one is alone."""
         alone, support = self.support()
         return expit((support * np.array(calibration)[alone.astype(int)]).sum(1))
@@ -41,7 +42,7 @@ class Links:
     def doubt(self) -> np.ndarray:
         """For each mention, the summed variance of its candidate links."""
         variance = self.probability * (1 - self.probability)
-        return sum(np.bincount(side, variance, len(self.labels)) for side in (self.a, self.b))
+        return np.add(*(np.bincount(side, variance, len(self.labels)) for side in (self.a, self.b)))
 
 
 def candidates(queries: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
@@ -53,23 +54,27 @@ def candidates(queries: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
 def link(score: Cascade, config: CdecrConfig, existing: np.ndarray | None = None, *, progress: bool = False) -> Links:
     """Cluster the mentions of the scorer's table. `existing` labels (from 0 up) are clusters that stay whole.
 
-    Each further pass searches among one mention of each cluster, so that near-copies of a story, which have merged
-    by then, no longer crowd out every other neighbour.
+    Near-copies of a story fill each other's lists of neighbours. So clusters that have met few others search again,
+    among one mention of each cluster.
     """
     table = score.table
-    labels = np.arange(len(table), dtype=np.int32) if existing is None else existing
-    rows = np.arange(len(table), dtype=np.int32)
+    rows = queries = np.arange(len(table), dtype=np.int32)
+    labels = rows if existing is None else existing
     scored, probabilities = np.empty(0, np.int64), np.empty(0, np.float32)
-    rule = {"threshold": config.threshold, "budget": config.merge_budget, "linkage": config.linkage}
+    rule: dict = {"threshold": config.threshold, "budget": config.merge_budget, "linkage": config.linkage}
     for _ in range(config.passes):
-        keys = candidates(rows, nearest(table.keys, rows, config.neighbours))
+        neighbours = nearest(table.keys, rows, config.neighbours, queries)
+        keys = candidates(queries, neighbours)
         a, b = pairs_of(keys)
         new = (labels[a] != labels[b]) & ~np.isin(keys, scored, assume_unique=True)
         a, b = a[new], b[new]
         probability = score(a, b, progress=progress)
         labels = cluster(labels, a, b, probability, score, **rule)
         scored, probabilities = np.concatenate([scored, keys[new]]), np.concatenate([probabilities, probability])
-        before, rows = len(rows), np.sort(np.unique(labels, return_index=True)[1]).astype(np.int32)
-        if len(rows) == before:
+
+        rows = np.sort(np.unique(labels, return_index=True)[1]).astype(np.int32)
+        met = np.count_nonzero(np.diff(np.sort(labels[neighbours], axis=1), axis=1), axis=1) + 1
+        queries = np.intersect1d(rows, queries[met <= config.neighbours // 2], assume_unique=True)
+        if not len(queries):
             break
     return Links(labels, *pairs_of(scored), probabilities)

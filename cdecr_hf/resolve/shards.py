@@ -8,10 +8,19 @@ from torch import distributed
 T = TypeVar("T")
 R = TypeVar("R")
 
+_cooperating = False
+
+
+def cooperate() -> None:
+    """Declare that all processes make the same calls on the same documents. Without this each works alone, so that a
+    resolver inside someone else's distributed job waits for nobody."""
+    global _cooperating
+    _cooperating = True
+
 
 def world() -> tuple[int, int]:
     """This process's rank, and the number of processes."""
-    if distributed.is_available() and distributed.is_initialized():
+    if _cooperating and distributed.is_available() and distributed.is_initialized():
         return distributed.get_rank(), distributed.get_world_size()
     return 0, 1
 

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -11,10 +12,11 @@ from cdecr_hf.documents import Document
 from cdecr_hf.models.evidence import Evidence
 from cdecr_hf.models.heads import TRAITS, VIEWS
 from cdecr_hf.models.windows import Place
+from cdecr_hf.resolve.boilerplate import in_boilerplate
 
-# How much a search key's parts count. A sentence alone cannot tell one shooting from another, so the key also has
-# a sketch of the document's words.
-EVENT_WEIGHT, WORD_WEIGHT, DOCUMENT_WEIGHT = 1.0, 0.0, 1.0
+# A sentence alone cannot tell one shooting from another, so a search key also has a sketch of the document's words.
+# This is the weight of the sketches' cosine beside that of the events'.
+DOCUMENT_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,11 @@ class MentionTable:
 
     def __len__(self) -> int:
         return len(self.spans)
+
+    @cached_property
+    def boilerplate(self) -> np.ndarray:
+        """Whether each mention stands in a footer or the like, and so belongs to no other's event."""
+        return in_boilerplate(self.evidence) if self.evidence else np.zeros(len(self), bool)
 
     def rows(self) -> list[slice]:
         """The rows of each document's mentions."""
@@ -61,14 +68,13 @@ class MentionTable:
         return cls(np.concatenate(counts), np.concatenate(spans), vectors, joined, places)
 
     def keys(self, rows: np.ndarray) -> np.ndarray:
-        """What retrieval compares: the whole vector, or for a linker its views of the event, and the document."""
+        """What retrieval compares: the whole vector, or for a linker its event view and its document."""
         if self.evidence is None:
             return self.vectors[rows].astype(np.float32)
         size = (self.vectors.shape[1] - TRAITS) // len(VIEWS)
-        event, word = (self.vectors[rows, n * size : (n + 1) * size].astype(np.float32) for n in range(2))
-        parts = (
-            (event, EVENT_WEIGHT),
-            (word, WORD_WEIGHT),
-            (self.evidence.sketches[self.evidence.document[rows]], DOCUMENT_WEIGHT),
-        )
-        return np.hstack([x * (w**0.5 / (np.linalg.norm(x, axis=1, keepdims=True) + 1e-9)) for x, w in parts if w])
+        event = _unit(self.vectors[rows, :size].astype(np.float32))
+        return np.hstack([event, DOCUMENT_WEIGHT**0.5 * _unit(self.evidence.sketches[self.evidence.document[rows]])])
+
+
+def _unit(rows: np.ndarray) -> np.ndarray:
+    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)

@@ -23,7 +23,7 @@ from cdecr_hf.training.stage import Stage, gathered
 from cdecr_hf.training.validation import Exam, detection_f1, figures_of
 
 TEMPERATURE = 0.1
-CONTRAST_WEIGHT = 0.1
+CONTRAST_WEIGHT = 0.3
 # Per window and step, so that the weight of a tag does not depend on what else is in the batch.
 TAG_WEIGHT = 0.25
 

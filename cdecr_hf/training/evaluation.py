@@ -5,7 +5,7 @@ from typing import Any
 
 from cdecr_hf.documents import Document
 from cdecr_hf.resolve.resolver import Resolver
-from cdecr_hf.resolve.shards import world
+from cdecr_hf.resolve.shards import cooperate, world
 from cdecr_hf.scoring import score_documents
 from cdecr_hf.training.arguments import RunArguments, training_arguments
 from cdecr_hf.training.data import Corpus
@@ -25,6 +25,7 @@ def evaluate(run: RunArguments, flags: Mapping[str, Any]) -> dict[str, Any]:
 
 def load_resolver(checkpoint: str, flags: Mapping[str, Any], backbone: str | None = None) -> Resolver:
     """A checkpoint on this process's device, at the precision that the `TrainingArguments` `flags` ask for."""
+    cooperate()
     args = training_arguments(flags)
     precision = "bf16" if args.bf16 or args.bf16_full_eval else None
     return Resolver.from_pretrained(checkpoint, device=args.device, precision=precision, backbone=backbone)

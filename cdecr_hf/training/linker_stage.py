@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
+from cdecr_hf.models.evidence import FEATURES
 from cdecr_hf.resolve.clustering import pairs_of
 from cdecr_hf.resolve.linking import candidates
 from cdecr_hf.resolve.pairs import LINKER_BLOCK, linker_inputs
@@ -16,14 +17,29 @@ from cdecr_hf.training.data import Twins, rows_in_table
 from cdecr_hf.training.stage import Stage
 from cdecr_hf.training.validation import exams, figures_of
 
+NOISES = 1 << 15
+
 
 class LinkerStage(Stage):
-    """An example is a mention and one of its `neighbours`: without summaries, with them, or in a mix."""
+    """An example is a mention and one of its `neighbours`: without summaries, with them, or in a mix.
+
+    The encoder knows its training mentions far better than it will know any others. Noise on the linker's inputs
+    keeps it from trusting them as much.
+
+    Args:
+        neighbours: Neighbours mined for each mention.
+        noise: Standard deviations of the noise on the comparison of vectors, and on the lexical evidence.
+        afresh: Forget what the linker learnt beside the encoder. A run that starts from a checkpoint never does.
+    """
 
     parts = ("linker",)
 
-    def __init__(self, *args: Any, neighbours: int) -> None:
+    def __init__(self, *args: Any, neighbours: int, noise: tuple[float, float], afresh: bool) -> None:
         super().__init__(*args)
+        assert self.model.linker
+        for layer in self.model.linker.modules() if afresh else ():
+            if isinstance(layer, nn.Linear):
+                layer.reset_parameters()
         resolver, twins = self.resolver(), Twins.of(self.data.train)
         order, table = resolver.encode(twins.documents, progress=self.progress)
         row_in_table = rows_in_table(twins.documents, order)
@@ -40,15 +56,20 @@ class LinkerStage(Stage):
             return linker_inputs(self.model, table, *(row_in_table[x[start : start + LINKER_BLOCK]] for x in (a, b)))
 
         self.inputs = [torch.cat(x) for x in zip(*sharded(inputs, range(0, len(a), LINKER_BLOCK)), strict=True)]
+        comparison, evidence = (random.normal(size=(NOISES, x.shape[1])) for x in self.inputs)
+        evidence[:, len(FEATURES) :] = 0
+        self.noises = [torch.tensor(scale * x).float() for scale, x in zip(noise, (comparison, evidence), strict=True)]
         self.exams = exams(resolver, self.data.validation)
 
     def epoch(self, random: np.random.Generator) -> np.ndarray:
-        return random.permutation(len(self.same))
+        """An example's number also names its noise, which is then the same however a batch is divided."""
+        return random.permutation(len(self.same)) * NOISES + random.integers(NOISES, size=len(self.same))
 
     def loss(self, examples: np.ndarray) -> Tensor:
         assert self.model.linker
-        logits = self.model.linker(*(self.tensor(x[examples]) for x in self.inputs))
-        return functional.binary_cross_entropy_with_logits(logits, self.tensor(self.same[examples]))
+        pairs, noises = np.divmod(examples, NOISES)
+        inputs = (self.tensor(x[pairs] + noise[noises]) for x, noise in zip(self.inputs, self.noises, strict=True))
+        return functional.binary_cross_entropy_with_logits(self.model.linker(*inputs), self.tensor(self.same[pairs]))
 
     def validate(self) -> dict[str, float]:
         return figures_of(self.resolver(), self.exams)

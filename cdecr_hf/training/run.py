@@ -18,7 +18,7 @@ from cdecr_hf.documents import InputError, atomic_path
 from cdecr_hf.models import CdecrModel
 from cdecr_hf.models.checkpoint import check_adapter_folder, load_config, save_adapter
 from cdecr_hf.resolve.resolver import Resolver
-from cdecr_hf.resolve.shards import wait_for_everyone
+from cdecr_hf.resolve.shards import cooperate, wait_for_everyone
 from cdecr_hf.training.arguments import BACKBONE_ONLY, RunArguments, stage_arguments
 from cdecr_hf.training.data import Data
 from cdecr_hf.training.preparing import check_recipe, load_data, new_model, stage_class
@@ -39,6 +39,7 @@ RESULTS, DONE = "results.json", "done.safetensors"
 
 def train(run: RunArguments, flags: Mapping[str, Any]) -> Path:
     """Train, with `flags` as `TrainingArguments` in place of the recipe's. Returns the checkpoint's folder."""
+    cooperate()
     recipe = _recipe(run)
     folder = Path(flags.get("output_dir") or Path("runs", Path(run.recipe).stem))
     # Every stage's arguments are checked before the first starts.
@@ -74,6 +75,8 @@ def _recipe(run: RunArguments) -> Recipe:
         raise InputError(f"the recipe has no stage {min(unknown)!r}; its stages are {', '.join(recipe.stages)}")
     inherited = load_config(run.start_from).adapter_of if run.start_from else None
     stages = {name: stage for name, stage in recipe.stages.items() if name in (run.stages or recipe.stages)}
+    if run.start_from and "linker" in stages:
+        stages["linker"] = replace(stages["linker"], options=stages["linker"].options | {"afresh": False})
     return replace(recipe, backbone=run.backbone or inherited or recipe.backbone, stages=stages)
 
 

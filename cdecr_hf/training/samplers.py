@@ -18,7 +18,7 @@ def related_runs(twins: Twins, rows: np.ndarray, size: int, random: np.random.Ge
     for row, document, label in zip(rows, twins.document[rows].tolist(), twins.label[rows].tolist(), strict=True):
         rows_of[document].append(row)
         documents_of[label].append(document)
-    topics = defaultdict(list)
+    topics: dict[tuple, list[int]] = defaultdict(list)
     labels = random.permutation(list(documents_of)).tolist()
     for label in sorted(labels, key=lambda label: len(set(documents_of[label])) == 1):
         waiting = [document for document in dict.fromkeys(documents_of[label]) if document in rows_of]

@@ -64,7 +64,8 @@ def calibrate(resolver: Resolver, corpora: Sequence[Corpus], thresholds: Sequenc
     config, papers = resolver.config, exams(resolver, corpora)
     scorers = [Cascade(resolver.model, exam.table, resolver.judge) for exam in papers]
     tried = {}
-    for config.threshold in thresholds or [config.threshold]:
+    for threshold in thresholds or [config.threshold]:
+        config.threshold = threshold
         links = [link(scorer, config) for scorer in scorers]
         tried[config.threshold] = links, [score_labels(e.gold, x.labels) for e, x in zip(papers, links, strict=True)]
     config.threshold = max(tried, key=lambda threshold: sum(scores.conll_f1 for scores in tried[threshold][1]))

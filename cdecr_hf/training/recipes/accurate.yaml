@@ -1,7 +1,7 @@
 # `fast`, and then a cross-encoder that corrects the linker where it is unsure.
 extends: fast
 model:
-  cross_encoder_config: {window_tokens: 48, summary_tokens: 56}
+  cross_encoder_config: {window_tokens: 48, summary_tokens: 56, classifier_size: 128}
   unsure: [0.15, 0.85]
 stages:
   cross_encoder:

@@ -8,9 +8,9 @@ model:
   view_size: 192
   linker: true
   detector: true
-  neighbours: 10
-  passes: 2
-  merge_budget: 16
+  neighbours: 8
+  passes: 3
+  merge_budget: 8
   int8: true
 ignore_labels:
   gvc: ["0"]
@@ -20,11 +20,11 @@ thresholds: [0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6]
 stages:
   encoder:
     batch_size: 64
-    lora_rank: 16
+    lora_rank: 32
     learning_rate_scale: {encoder.views: 0.3, linker: 3, detector: 2}
-    options: {summary_share: 0.3, detection_share: 0.2}
-    arguments: {num_train_epochs: 3, learning_rate: 1.0e-3, warmup_steps: 0.06, weight_decay: 0.01}
+    options: {summary_share: 0.5, detection_share: 0.1}
+    arguments: {num_train_epochs: 4, learning_rate: 1.0e-3, warmup_steps: 0.06, weight_decay: 0.01}
   linker:
     batch_size: 1024
-    options: {neighbours: 30}
-    arguments: {num_train_epochs: 3, learning_rate: 3.0e-3, warmup_steps: 0.05, weight_decay: 0.1}
+    options: {neighbours: 30, noise: [0.2, 0.1], afresh: true}
+    arguments: {num_train_epochs: 3, learning_rate: 4.0e-3, warmup_steps: 0.05, weight_decay: 0.5}

@@ -1,0 +1,59 @@
+"""Clocks and memory gauges for the benchmarks."""
+
+import argparse
+import os
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+Check = Callable[[Path], Iterator[str]]
+
+
+def seconds(work: Callable[[], Any]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def side_by_side(*works: Callable[[], Any], rounds: int = 3) -> list[float]:
+    """The best time of each, taken in turns."""
+    return [min(times) for times in zip(*([seconds(work) for work in works] for _ in range(rounds)), strict=True)]
+
+
+def peak_gigabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+
+
+def command(*words: Any) -> tuple[float, float]:
+    """Seconds and peak gigabytes of a Python process."""
+    start = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *map(str, words)], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"{words} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 2**20
+
+
+def run_checks(description: str | None, checks: Mapping[str, Check]) -> None:
+    """Run the checks that the command line names, each in a process of its own, so that its peak memory is its own."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("checks", nargs="*", metavar="CHECK", help=f"{', '.join(checks)} (default: all)")
+    parser.add_argument("--data", type=Path, default=Path(os.environ.get("CDECR_DATA", "../shared/data")))
+    args = parser.parse_args()
+    if unknown := set(args.checks) - set(checks):
+        parser.error(f"there is no check {min(unknown)!r}")
+    for name in args.checks or checks:
+        print(f"## {name}", flush=True)
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            pool.submit(_print, checks[name], args.data).result()
+
+
+def _print(check: Callable[[Path], Iterable[str]], data: Path) -> None:
+    for line in check(data):
+        print(line, flush=True)

@@ -1,0 +1,99 @@
+"""The shipped checkpoint on real sentences. The first run downloads its backbone."""
+
+import json
+import random
+from pathlib import Path
+
+import pytest
+
+from cdecr_hf import Resolver, read_documents, score_documents
+from cdecr_hf.cli import main
+from cdecr_hf.models.checkpoint import SHIPPED
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+ARTICLES = {path.stem: path.read_text() for path in sorted((EXAMPLES / "articles").glob("*.txt"))}
+TAVORA = ["quake-harbour-post", "quake-meridian-wire", "quake-evening-lantern"]
+KELDARA = ["quake-highland-courier", "quake-northern-dispatch"]
+
+
+@pytest.fixture(scope="module")
+def resolver():
+    return Resolver.from_pretrained()
+
+
+def resolve(resolver, names, footer=""):
+    return resolver.resolve([{"id": name, "text": ARTICLES[name] + footer} for name in names], progress=False)
+
+
+def shared(result, *words):
+    """For each event that is told in one of these words and in several documents, those documents."""
+    events = [e for e in result.events if len(e.documents) > 1 and {m.words.lower() for m in e.mentions} & set(words)]
+    return [{document.id for document in event.documents} for event in events]
+
+
+def test_the_shipped_weights_stay_under_25_megabytes():
+    assert 0 < sum(path.stat().st_size for path in SHIPPED.rglob("*.safetensors")) < 25e6
+
+
+def test_two_look_alike_earthquakes_are_two_events(resolver):
+    assert shared(resolve(resolver, ARTICLES), "earthquake") == [set(TAVORA), set(KELDARA)]
+
+
+def test_two_articles_alone_share_an_event_only_if_they_tell_of_the_same(resolver):
+    assert shared(resolve(resolver, TAVORA[:2]), "earthquake") == [set(TAVORA[:2])]
+    for other in (KELDARA[0], "takeover-market-ledger"):
+        assert all(len(event.documents) == 1 for event in resolve(resolver, [TAVORA[0], other]).events)
+
+
+def test_fifty_copies_share_every_event_and_still_meet_another_telling(resolver):
+    result = resolver.resolve([ARTICLES[TAVORA[0]]] * 50 + [ARTICLES[TAVORA[1]]], progress=False)
+    first = result.documents[0]
+    assert {len(e.documents) for e in result.events if e.documents[0] is first} == {50, 51}
+    assert len({tuple(m.cluster for m in d.mentions) for d in result.documents[:50]}) == 1
+
+
+def test_a_repeated_footer_forms_no_event(resolver):
+    footer = "\nSubscribe to get our updates. This material may not be published, broadcast or redistributed."
+    result = resolve(resolver, ARTICLES, footer)
+    words = ("published", "broadcast", "redistributed")
+    assert any(m.words in words for event in result.events for m in event.mentions)
+    assert shared(result, *words) == []
+    assert shared(result, "earthquake") == [set(TAVORA), set(KELDARA)]
+
+
+def test_accents_emoji_and_crlf_keep_their_offsets(resolver):
+    text = "Café 😀😀 news\r\n\r\nA fire destroyed the cafe\u0301 on Monday 🔥.\r\nPolice arrested a man."
+    (document,) = resolver.resolve([text], progress=False).documents
+    assert document.text == text
+    assert {"fire", "destroyed", "arrested"} <= {text[m.start : m.end] for m in document.mentions}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        " ".join(random.Random(0).choices(["police", "arrested", "a", "man", "after", "the", "fire"], k=1500)),
+        "Un séisme a frappé l'île mardi. Neuf personnes ont été tuées, selon la préfecture.",
+        "周二，一场地震袭击了该岛。" * 30,
+        "x" * 5000,
+    ],
+    ids=["no sentence ends", "French", "Chinese", "one long word"],
+)
+def test_odd_articles_keep_their_text_and_whole_words(resolver, text):
+    (document,) = resolver.resolve([text + " The mill exploded."], progress=False).documents
+    words = [document.text[m.start : m.end] for m in document.mentions]
+    assert words[-1] == "exploded" and all(word == word.strip() != "" for word in words)
+
+
+def test_the_demo_writes_events_and_a_report(tmp_path, capsys):
+    events, report = str(tmp_path / "events.jsonl"), tmp_path / "report.html"
+    assert main(["resolve", str(EXAMPLES / "articles"), "--output", events]) == 0
+    assert "earthquake: " in capsys.readouterr().err
+    assert main(["report", events, "--output", str(report)]) == 0
+    assert "Port Almira" in report.read_text()
+
+
+def test_the_validation_score_on_the_card_is_that_of_these_weights(resolver, data):
+    key = list(read_documents(data / "corpora" / "ecb_plus.validation.jsonl.gz"))
+    recorded = json.loads((SHIPPED / "fast" / "config.json").read_bytes())["training"]["scores"]
+    found = score_documents(key, resolver.resolve(key, summaries=False, progress=False).documents)
+    assert found.conll_f1 == pytest.approx(recorded["ecb_plus_summarized without summaries"]["conll_f1"], abs=0.01)
