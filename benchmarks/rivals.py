@@ -56,7 +56,8 @@ def embeddings(data: Path) -> Iterator[str]:
         ours = partial(resolver.resolve, test, summaries=False, progress=False)
         scores = 100 * score_documents(test, ours().documents).conll_f1, 100 * f1(test, embed(test), distance)
         us, them = side_by_side(ours, partial(rival, test, distance), rounds=5)
-        yield f"{name}: {us:.2f} s against {them:.2f} s, {them / us:.2f} times; F1 {scores[0]:.1f} against {scores[1]:.1f}"
+        yield f"{name}: {us:.2f} s against {them:.2f} s, {them / us:.2f} times"
+        yield f"{name}: F1 {scores[0]:.1f} against {scores[1]:.1f}"
 
 
 def paper(data: Path) -> Iterator[str]:
@@ -86,7 +87,7 @@ def paper(data: Path) -> Iterator[str]:
         us, each = side_by_side(partial(fast.resolve, test, progress=False), partial(backbone, padded), rounds=2)
     each /= SAMPLE
     them = each * (len(rows) + len(a))
-    yield f"the release: {each:.2f} s an input, {len(rows)} mentions, {len(a)} candidates, {checks} pairs in merge checks"
+    yield f"the release: {each:.2f} s an input, {len(rows)} mentions, {len(a)} candidates, {checks} checking pairs"
     yield f"fast with summaries: {us:.1f} s against {them:.0f} s, {them / us:.0f} times"
 
     settings: dict[str, Any] = recipe.model | {"text_config": backbone.config}
@@ -101,9 +102,9 @@ def paper(data: Path) -> Iterator[str]:
     some = pick.sample(documents, 3)
     for precision in ("fp32", "int8"):
         ours = Resolver(model, tokenizer, precision)
-        ours.judge(pairs[:1])
+        ours.judge([pairs[:1]])
         ours.encoder(some[:1])
-        a_pair = sum(seconds(partial(ours.judge, [pair])) for pair in pairs) / len(pairs)
+        a_pair = seconds(partial(ours.judge, [[pair] for pair in pairs])) / len(pairs)
         a_mention = seconds(partial(ours.encoder, some)) / sum(len(d.mentions or ()) for d in some)
         us, released = a_pair * len(asked) + a_mention * len(rows), them + each * checks
         yield f"paper, {precision}, {len(asked)} pairs: {us:.0f} s against {released:.0f} s, {released / us:.2f} times"

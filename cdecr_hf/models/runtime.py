@@ -2,7 +2,10 @@
 
 import logging
 import warnings
-from functools import cached_property
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +19,9 @@ from cdecr_hf.models.checkpoint import fingerprint
 logger = logging.getLogger(__name__)
 
 PRECISIONS = ("fp32", "bf16", "int8")
+WAVE = 32
+
+Inputs = dict[str, Tensor]
 
 
 def default_precision(device: torch.device, *, int8: bool) -> str:
@@ -34,14 +40,29 @@ class Runtime:
             raise InputError("int8 runs on a CPU only; use bf16 on a GPU")
         self.backbone, self.precision = backbone, precision
         # A CPU is fastest while a batch stays in its cache.
-        self.batch_tokens = 768 if backbone.device.type == "cpu" else 32_768
+        self.batch_tokens = {"int8": 384}.get(precision, 768) if backbone.device.type == "cpu" else 32_768
 
-    def __call__(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+    def map(self, batches: Iterable[Inputs]) -> Iterator[tuple[Inputs, Tensor]]:
+        """Each batch, on the backbone's device, with its hidden states."""
         if self.precision == "int8":
-            inputs = {"input_ids": input_ids.numpy(), "attention_mask": attention_mask.numpy()}
-            return torch.from_numpy(self._session.run(None, inputs)[0])
-        with torch.autocast(input_ids.device.type, torch.bfloat16, enabled=self.precision == "bf16"):
-            return _HiddenStates(self.backbone)(input_ids, attention_mask).float()
+            yield from self._map_int8(iter(batches))
+            return
+        device = self.backbone.device
+        for batch in batches:
+            inputs = {name: tensor.to(device) for name, tensor in batch.items()}
+            with torch.autocast(device.type, torch.bfloat16, enabled=self.precision == "bf16"):
+                hidden = _HiddenStates(self.backbone)(inputs["input_ids"], inputs["attention_mask"])
+            yield inputs, hidden.float()
+
+    def _map_int8(self, batches: Iterator[Inputs]) -> Iterator[tuple[Inputs, Tensor]]:
+        """A batch a thread is faster than all threads on one batch. They go in waves, between which torch's own
+        threads have the cores."""
+        threads = torch.get_num_threads()
+        with ThreadPoolExecutor(threads) as pool:
+            while wave := list(islice(batches, WAVE * threads)):
+                feeds = [{name: inputs[name].numpy() for name in ("input_ids", "attention_mask")} for inputs in wave]
+                outputs = list(pool.map(partial(self._session.run, None), feeds))
+                yield from zip(wave, (torch.from_numpy(hidden) for (hidden,) in outputs), strict=True)
 
     @cached_property
     def _session(self) -> Any:
@@ -53,8 +74,7 @@ class Runtime:
             logger.info("Preparing the int8 model; this happens once.")
             _export(self.backbone, path)
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = torch.get_num_threads()
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.intra_op_num_threads = 1
         return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 

@@ -126,7 +126,8 @@ class Windower:
         passages = self._tokenize([document.text[start:end] for start, end in stretches])
         for (own_start, own_end), (start, end) in zip(sentences, stretches, strict=True):
             passage = passages[document.text[start:end]]
-            token, stop = (bisect_left(passage.starts, edge - start) for edge in (own_start, own_end))
+            # By their ends, because some tokenizers count the space before a word as part of it.
+            token, stop = (bisect_right(passage.ends, edge - start) for edge in (own_start, own_end))
             while token < stop:
                 low, high, core_end = self._tile(len(passage.tokens), token)
                 spans = zip(passage.starts[low:high], passage.ends[low:high], strict=True)

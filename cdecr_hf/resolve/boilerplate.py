@@ -21,14 +21,17 @@ def in_boilerplate(evidence: Evidence) -> np.ndarray:
     uses = np.unique(wording.astype(np.int64) << 32 | evidence.document)
     sentence, document = uses >> 32, uses & 0xFFFFFFFF
     documents = np.bincount(sentence)
-    # Each article that has a sentence is compared with the next one that has it.
-    pairs = np.flatnonzero((sentence[:-1] == sentence[1:]) & (documents[sentence[1:]] >= LEAST_DOCUMENTS))
+    repeated, first = np.flatnonzero(documents[sentence] >= LEAST_DOCUMENTS), np.cumsum(documents) - documents
     unrelated = np.zeros(len(documents))
-    for start in range(0, len(pairs), BLOCK):
-        block = pairs[start : start + BLOCK]
-        similar = cosines(evidence.documents, document[block], document[block + 1])
-        np.add.at(unrelated, sentence[block], similar[:, [WORDS, -1]].min(1) < UNRELATED)
-    return (unrelated > UNRELATED_SHARE * (documents - 1))[wording]
+    for start in range(0, len(repeated), BLOCK):
+        use = repeated[start : start + BLOCK]
+        own = sentence[use]
+        # Each article that has the sentence is compared with the next few that have it, in a ring.
+        for step in range(1, LEAST_DOCUMENTS):
+            other = first[own] + (use - first[own] + step) % documents[own]
+            similar = cosines(evidence.documents, document[use], document[other])
+            np.add.at(unrelated, own, similar[:, [WORDS, -1]].min(1) < UNRELATED)
+    return (unrelated > UNRELATED_SHARE * documents * (LEAST_DOCUMENTS - 1))[wording]
 
 
 @cache

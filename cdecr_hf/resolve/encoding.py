@@ -60,10 +60,9 @@ class MentionEncoder:
         vectors: dict[Place, np.ndarray] = {}
         detected: dict[int, dict[Span, Place]] = defaultdict(dict)
         windows, encoder, device = list(wanted), self.model.encoder, self.model.device
-        for indices in by_length([window.size for window in windows], self.runtime.batch_tokens):
-            batch = [windows[index] for index in indices]
-            inputs = {name: tensor.to(device) for name, tensor in self.collator.windows(batch).items()}
-            hidden = self.runtime(inputs["input_ids"], inputs["attention_mask"])
+        groups = by_length([window.size for window in windows], self.runtime.batch_tokens)
+        batches = [[windows[index] for index in group] for group in groups]
+        for batch, (inputs, hidden) in zip(batches, self.runtime.map(map(self.collator.windows, batches)), strict=True):
             places = [place for window in batch for place in wanted[window]]
             if self.model.detector and any(window in tiles for window in batch):
                 tags = self.model.detector(hidden).softmax(-1).cpu().numpy()

@@ -1,5 +1,6 @@
 """The probability that two mentions corefer: the linker's, corrected by the cross-encoder where it is unsure."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from tqdm.auto import tqdm
 from cdecr_hf.models import CdecrModel
 from cdecr_hf.models.collator import Collator, by_length
 from cdecr_hf.models.runtime import Runtime
+from cdecr_hf.models.windows import Place
 from cdecr_hf.resolve.clustering import pair_keys, pairs_of
 from cdecr_hf.resolve.shards import sharded
 from cdecr_hf.resolve.table import MentionTable
@@ -17,6 +19,7 @@ from cdecr_hf.resolve.table import MentionTable
 LINKER_BLOCK = 16_384
 # Few enough pairs for their vectors to stay in the processor's cache.
 VECTOR_BLOCK = 256
+JUDGE_BLOCK = 16  # batches
 
 
 @torch.no_grad()
@@ -37,7 +40,7 @@ def prior_logits(linked: np.ndarray) -> np.ndarray:
 
 
 class PairJudge:
-    """The cross-encoder, ready to run: pairs of places to logits."""
+    """The cross-encoder, ready to run: batches of pairs to their logits."""
 
     def __init__(self, model: CdecrModel, tokenizer: Any, precision: str) -> None:
         assert model.cross_encoder
@@ -45,10 +48,9 @@ class PairJudge:
         self.collator = Collator(tokenizer, self.model.config.max_tokens)
 
     @torch.inference_mode()
-    def __call__(self, pairs: list) -> np.ndarray:
-        inputs = {name: tensor.to(self.model.device) for name, tensor in self.collator.pairs(pairs).items()}
-        hidden = self.runtime(inputs["input_ids"], inputs["attention_mask"])
-        return self.model.judge(hidden, inputs["spans"]).cpu().numpy()
+    def __call__(self, batches: Sequence[Sequence[tuple[Place, Place]]]) -> np.ndarray:
+        read = self.runtime.map(map(self.collator.pairs, batches))
+        return torch.cat([self.model.judge(hidden, inputs["spans"]) for inputs, hidden in read]).cpu().numpy()
 
 
 class Cascade:
@@ -89,9 +91,10 @@ class Cascade:
         pairs = [(places[a], places[b]) for a, b in zip(*pairs_of(np.array(keys, np.int64)), strict=True)]
         lengths = [min(a.window.size + b.window.size, judge.collator.room) for a, b in pairs]
         batches = list(by_length(lengths, judge.runtime.batch_tokens))
-        done = sharded(lambda batch: judge([pairs[n] for n in batch]), batches, at_once=16)
-        for logits, batch in zip(_bar(done, "Judging pairs", len(batches), progress), batches, strict=True):
-            self.judged.update(zip((keys[n] for n in batch), logits.tolist(), strict=True))
+        jobs = [batches[start : start + JUDGE_BLOCK] for start in range(0, len(batches), JUDGE_BLOCK)]
+        done = sharded(lambda job: judge([[pairs[n] for n in batch] for batch in job]), jobs)
+        for logits, job in zip(_bar(done, "Judging pairs", len(jobs), progress), jobs, strict=True):
+            self.judged.update(zip((keys[n] for batch in job for n in batch), logits.tolist(), strict=True))
 
 
 def _bar(batches: Any, description: str, total: int, progress: bool) -> Any:

@@ -10,7 +10,7 @@ Keys = Callable[[np.ndarray], np.ndarray]
 
 EXACT_UP_TO = 20_000
 LIST_SIZE = 128
-PROBES = 8
+PROBES = 16
 BLOCK = 16_384
 
 

@@ -77,7 +77,7 @@ def test_a_pairs_score_is_symmetric_and_ignores_the_rest_of_the_input(resolver):
     )
     a, b = rows.repeat(3), np.tile(rows + 3, 3)
     np.testing.assert_allclose(few(a, b), many(b, a), atol=0.01)
-    assert few(a, b).min() < 0.1 < 0.9 < few(a, b).max()
+    assert few(a, b).reshape(3, 3).argmax(1).tolist() == [0, 1, 2]
 
 
 def test_a_later_date_counts_against_a_link_and_the_same_date_not_for_it(resolver):

@@ -84,9 +84,9 @@ def test_paraphrases_get_their_own_prefix(run, files, tmp_path):
 def test_no_pair_is_judged_twice(recipe, trained, monkeypatch):
     resolver, judged, judge = Resolver.from_pretrained(trained(recipe)), Counter(), PairJudge.__call__
 
-    def counting(self, pairs):
-        judged.update(frozenset(map(id, pair)) for pair in pairs)
-        return judge(self, pairs)
+    def counting(self, batches):
+        judged.update(frozenset(map(id, pair)) for pairs in batches for pair in pairs)
+        return judge(self, batches)
 
     monkeypatch.setattr(PairJudge, "__call__", counting)
     resolver.config.threshold, resolver.config.neighbours = 0.01, 3
