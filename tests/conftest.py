@@ -42,6 +42,6 @@ def tiny_checkpoint(tmp_path_factory, labelled, tiny_backbone):
 
     changes = ["model.view_size=16", "model.int8=false", "stages.encoder.batch_size=24", "stages.linker.batch_size=128"]
     files = ["--train_file", labelled[0], "--validation_file", labelled[1], "--backbone", tiny_backbone]
-    flags = ["--learning_rate", 5e-3, "--num_train_epochs", 8, "--use_cpu", "--disable_tqdm", "true"]
+    flags = ["--learning_rate", 5e-3, "--num_train_epochs", 10, "--eval_strategy", "no", "--use_cpu"]
     output = ["--output_dir", tmp_path_factory.mktemp("checkpoint")]
     return train(*parse_arguments([str(word) for word in (*files, *flags, *output, "--set", *changes)]))

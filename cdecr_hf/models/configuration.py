@@ -26,7 +26,7 @@ class FusedEncoderConfig(PreTrainedConfig):
     model_type = "cdecr-encoder"
     sub_configs_defaults: ClassVar = {"text_config": SubConfigSpec(config_class=AutoConfig, model_type="bert")}
 
-    text_config: Any = None
+    text_config: dict | PreTrainedConfig | None = None
     context_sentences: int = 0
     window_tokens: int = 96
     summary_tokens: int = 56
@@ -75,7 +75,7 @@ class CdecrConfig(FusedEncoderConfig):
     format_version: int = FORMAT_VERSION
     linker: bool = False
     detector: bool = False
-    cross_encoder_config: Any = None
+    cross_encoder_config: dict | PreTrainedConfig | None = None
     unsure: tuple[float, float] | list[float] = (0.15, 0.85)
     neighbours: int = 10
     passes: int = 1

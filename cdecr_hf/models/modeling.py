@@ -49,7 +49,8 @@ class _Reader(_Base):
     def __init__(self, config: FusedEncoderConfig) -> None:
         super().__init__(config)
         self.backbone = AutoModel.from_config(config.text_config, **without_pooler(config.text_config))
-        self.pooled_size = config.text_config.hidden_size * (4 if config.summary_tokens else 2)
+        self.hidden_size = self.backbone.config.hidden_size
+        self.pooled_size = self.hidden_size * (4 if config.summary_tokens else 2)
 
     def pool(self, hidden: Tensor, spans: Tensor) -> Tensor:
         return pool_spans(hidden, spans, summaries=bool(self.config.summary_tokens))
@@ -65,7 +66,7 @@ class FusedEncoder(_Reader):
 
     def __init__(self, config: FusedEncoderConfig) -> None:
         super().__init__(config)
-        widths = config.text_config.hidden_size, self.backbone.get_input_embeddings().embedding_dim, self.pooled_size
+        widths = self.hidden_size, self.backbone.get_input_embeddings().embedding_dim, self.pooled_size
         self.views = Views(*widths, config.view_size) if config.view_size else None
         self.vector_size = len(VIEWS) * config.view_size + TRAITS if config.view_size else self.pooled_size
         self.post_init()
@@ -123,8 +124,9 @@ class CdecrModel(_Base):
         super().__init__(config)
         self.encoder = FusedEncoder(config)
         self.linker = Linker() if config.linker else None
-        self.detector = Detector(config.text_config.hidden_size) if config.detector else None
-        self.cross_encoder = CrossEncoder(config.cross_encoder_config) if config.cross_encoder_config else None
+        self.detector = Detector(self.encoder.hidden_size) if config.detector else None
+        pair_config = config.cross_encoder_config
+        self.cross_encoder = CrossEncoder(pair_config) if isinstance(pair_config, CrossEncoderConfig) else None
         self.post_init()
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor, segments: Tensor, spans: Tensor) -> EncoderOutput:

@@ -14,14 +14,18 @@ from cdecr_hf.resolve.pairs import LINKER_BLOCK, linker_inputs
 from cdecr_hf.resolve.retrieval import nearest
 from cdecr_hf.resolve.shards import sharded
 from cdecr_hf.training.data import Twins, rows_in_table
+from cdecr_hf.training.samplers import related_runs
 from cdecr_hf.training.stage import Stage
 from cdecr_hf.training.validation import exams, figures_of
 
+RUN, OTHERS = 32, 5
 NOISES = 1 << 15
+# In an epoch, so that a new linker also learns from a small corpus.
+FEWEST_STEPS = 64
 
 
 class LinkerStage(Stage):
-    """An example is a mention and one of its `neighbours`: without summaries, with them, or in a mix.
+    """An example is a mention and one of its `neighbours` or of its story: without summaries, with them, or mixed.
 
     The encoder knows its training mentions far better than it will know any others. Noise on the linker's inputs
     keeps it from trusting them as much.
@@ -40,6 +44,7 @@ class LinkerStage(Stage):
         for layer in self.model.linker.modules() if afresh else ():
             if isinstance(layer, nn.Linear):
                 layer.reset_parameters()
+        self.fewest = FEWEST_STEPS * self.batch_size if afresh else 0
         resolver, twins = self.resolver(), Twins.of(self.data.train)
         order, table = resolver.encode(twins.documents, progress=self.progress)
         row_in_table = rows_in_table(twins.documents, order)
@@ -49,6 +54,10 @@ class LinkerStage(Stage):
             for corpus in range(len(self.data.train)):
                 rows = picked[twins.corpus[picked] == corpus]
                 found.append(candidates(rows, nearest(lambda n: table.keys(row_in_table[n]), rows, neighbours)))
+            # Merge checks and small inputs also ask about mentions of one story that are nothing alike.
+            runs = related_runs(twins, picked, RUN, random)
+            others = np.stack([random.permuted(runs, axis=1).ravel() for _ in range(OTHERS)], axis=1)
+            found.append(candidates(runs.ravel(), np.where(others == runs.reshape(-1, 1), -1, others)))
         a, b = pairs_of(np.concatenate(found))
         self.same = torch.from_numpy(twins.label[a] == twins.label[b]).float()
 
@@ -63,7 +72,8 @@ class LinkerStage(Stage):
 
     def epoch(self, random: np.random.Generator) -> np.ndarray:
         """An example's number also names its noise, which is then the same however a batch is divided."""
-        return random.permutation(len(self.same)) * NOISES + random.integers(NOISES, size=len(self.same))
+        pairs = np.resize(random.permutation(len(self.same)), max(len(self.same), self.fewest))
+        return pairs * NOISES + random.integers(NOISES, size=len(pairs))
 
     def loss(self, examples: np.ndarray) -> Tensor:
         assert self.model.linker

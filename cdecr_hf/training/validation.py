@@ -64,7 +64,8 @@ def calibrate(resolver: Resolver, corpora: Sequence[Corpus], thresholds: Sequenc
     config, papers = resolver.config, exams(resolver, corpora)
     scorers = [Cascade(resolver.model, exam.table, resolver.judge) for exam in papers]
     tried = {}
-    for threshold in thresholds or [config.threshold]:
+    # Of equally good thresholds, the one nearest to the recipe's wins.
+    for threshold in sorted(thresholds or [config.threshold], key=lambda value: abs(value - config.threshold)):
         config.threshold = threshold
         links = [link(scorer, config) for scorer in scorers]
         tried[config.threshold] = links, [score_labels(e.gold, x.labels) for e, x in zip(papers, links, strict=True)]

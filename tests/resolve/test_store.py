@@ -217,13 +217,13 @@ def test_an_event_is_still_found_when_its_indexed_mentions_are_removed(add, stor
     assert events_of(add(NEWS[1:2]).documents[0]) == events_of(old.documents[0])
 
 
-def test_copies_of_a_wire_story_leave_room_for_other_events(add, monkeypatch):
+def test_copies_of_a_wire_story_leave_room_for_other_events(add, resolver, monkeypatch):
     add([*copies(NEWS[0], 150), *NEWS[3::3]])
     searches, search = [], index.Index.search
     monkeypatch.setattr(index.Index, "search", lambda *args: searches.append(search(*args)) or searches[-1])
     add(NEWS[:1])
     queries, _, _, events = searches[0].T
-    assert len(set(events[queries == 0])) >= 10
+    assert len(set(events[queries == 0])) >= resolver.config.neighbours
 
 
 def test_an_addition_loads_a_bounded_part_of_the_store(add, monkeypatch):

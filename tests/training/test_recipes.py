@@ -89,7 +89,7 @@ def test_no_pair_is_judged_twice(recipe, trained, monkeypatch):
         return judge(self, batches)
 
     monkeypatch.setattr(PairJudge, "__call__", counting)
-    resolver.config.threshold, resolver.config.neighbours = 0.01, 3
+    resolver.config.threshold, resolver.config.neighbours, resolver.config.unsure = 0.01, 3, (0, 1)
     links = resolver.link(resolver.encode(ARTICLES)[1])
     assert len(judged) > len(links.a), "merges were checked on further pairs"
     assert set(judged.values()) == {1}
