@@ -12,7 +12,8 @@ model:
   int8: true
 stages:
   retriever:
-    arguments: {num_train_epochs: 1, learning_rate: 3e-5}
+    batch_size: 32
+    arguments: {num_train_epochs: 4, learning_rate: 3e-5}
   cross_encoder:
     options: {neighbours: 10}
     arguments: {max_steps: 350, learning_rate: 1e-4, eval_strategy: "no"}

@@ -63,7 +63,7 @@ def embeddings(data: Path) -> Iterator[str]:
 def paper(data: Path) -> Iterator[str]:
     """`fast` with summaries, and our `paper` inference, against the release: RoBERTa-large in fp32, padded to 512.
 
-    Time does not depend on what the weights have learnt, so both RoBERTas are untrained, and both systems' pairs are
+    Time does not depend on what the weights have learnt, so neither RoBERTa is fine-tuned, and both systems' pairs are
     counted from `fast`'s scores.
     """
     from transformers import AutoTokenizer
