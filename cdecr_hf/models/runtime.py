@@ -4,6 +4,7 @@ import logging
 import warnings
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
@@ -94,19 +95,27 @@ def _export(backbone: nn.Module, path: Path) -> None:
     ids = torch.full((3, 9), 5)
     mask = (torch.arange(9) < torch.tensor([[9], [7], [4]])).long()
     axes = {0: "batch", 1: "tokens"}
-    attention, silenced = backbone.config._attn_implementation, logging.root.manager.disable
-    # The exporter and the quantiser warn at length about their own workings.
-    with warnings.catch_warnings(action="ignore"), atomic_path(path) as out:
-        logging.disable(logging.WARNING)
-        backbone.set_attn_implementation("eager")
-        try:
-            program = torch.onnx.export(
-                _HiddenStates(backbone).eval(), (ids, mask), dynamic_shapes=(axes, axes), verbose=False
-            )
-            graph = program.model_proto
+    attention = backbone.config._attn_implementation
+    backbone.set_attn_implementation("eager")
+    try:
+        with _silence(), atomic_path(path) as out:
+            module = _HiddenStates(backbone).eval()
+            graph = torch.onnx.export(module, (ids, mask), dynamic_shapes=(axes, axes), verbose=False).model_proto
             del graph.graph.value_info[:]
             # Seven-bit weights, because processors without VNNI overflow on eight.
             quantize_dynamic(graph, out, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True)
-        finally:
-            logging.disable(silenced)
-            backbone.set_attn_implementation(attention)
+    finally:
+        backbone.set_attn_implementation(attention)
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    """The exporter and the quantiser warn at length about their own workings, and give the root logger a handler."""
+    handlers, silenced = logging.root.handlers[:], logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(silenced)
+        logging.root.handlers = handlers

@@ -1,4 +1,5 @@
 import json
+import logging
 import random
 from dataclasses import replace
 
@@ -114,11 +115,13 @@ def test_nested_mentions_and_mentions_outside_sentences_each_come_out_once(resol
 
 def test_int8_agrees_with_float32(tiny_checkpoint, resolver, monkeypatch, tmp_path):
     monkeypatch.setattr("cdecr_hf.models.runtime.cached_assets_path", lambda *_: tmp_path)
+    monkeypatch.setattr(logging.root, "handlers", [])
     documents = tiny.articles(2, seed=7)
     exact = resolver.encoder(documents)[1].astype(float)
     for precision in ("int8", "bf16"):
         quick = Resolver.from_pretrained(tiny_checkpoint, precision=precision).encoder(documents)[1]
         assert 0 < np.linalg.norm(quick - exact) < 0.1 * np.linalg.norm(exact)
+    assert logging.root.handlers == [], "the export would have every later message printed twice"
 
 
 def test_doubtful_mentions_fit_the_budget_and_have_no_summary(resolver):
