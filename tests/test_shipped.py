@@ -4,6 +4,7 @@ import json
 import random
 from pathlib import Path
 
+import httpx2
 import pytest
 
 from cdecr_hf import Resolver, read_documents, score_documents
@@ -33,6 +34,11 @@ def shared(result, *words):
 
 def test_the_shipped_weights_stay_under_25_megabytes():
     assert 0 < sum(path.stat().st_size for path in SHIPPED.rglob("*.safetensors")) < 25e6
+
+
+def test_after_the_first_run_the_hub_is_not_asked(resolver, monkeypatch):
+    monkeypatch.setattr(httpx2.Client, "send", lambda _, request, **__: pytest.fail(f"asked for {request.url}"))
+    assert resolve(Resolver.from_pretrained(), TAVORA).documents == resolve(resolver, TAVORA).documents
 
 
 def test_two_look_alike_earthquakes_are_two_events(resolver):

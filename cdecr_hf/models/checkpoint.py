@@ -94,19 +94,19 @@ def load_tokenizer(name: str | Path, *, backbone: str | None = None, **hub: Any)
     config = load_config(name, **hub)
     if config.adapter_of is None:
         return AutoTokenizer.from_pretrained(locate(name), **hub)
-    source, cache_dir = backbone or config.adapter_of, hub.get("cache_dir")
-    cached = _is_cached(source, "tokenizer.json", cache_dir)
-    return AutoTokenizer.from_pretrained(source, cache_dir=cache_dir, local_files_only=cached)
+    cache_dir = hub.get("cache_dir")
+    source = _cached_or_named(backbone or config.adapter_of, "tokenizer.json", cache_dir)
+    return AutoTokenizer.from_pretrained(source, cache_dir=cache_dir)
 
 
 def load_backbone(name: str, cache_dir: str | None = None) -> nn.Module:
     """A bare encoder in float32. Once it is in the cache, the Hub is not asked again."""
-    hub = {"cache_dir": cache_dir, "local_files_only": _is_cached(name, "model.safetensors", cache_dir)}
-    config = AutoConfig.from_pretrained(name, **hub)
+    source = _cached_or_named(name, "model.safetensors", cache_dir)
+    options = {"cache_dir": cache_dir} | without_pooler(AutoConfig.from_pretrained(source, cache_dir=cache_dir))
     # Quiet, because the report would only list the pooler and the language-model head as unused.
     with quiet_loading():
         model, report = AutoModel.from_pretrained(
-            name, dtype=torch.float32, use_safetensors=True, output_loading_info=True, **hub, **without_pooler(config)
+            source, dtype=torch.float32, use_safetensors=True, output_loading_info=True, **options
         )
     if report["missing_keys"]:
         raise InputError(f"{name} lacks weights that its architecture needs, such as {min(report['missing_keys'])}")
@@ -178,5 +178,7 @@ def _hub_options(options: dict[str, Any]) -> dict[str, Any]:
     return {key: options[key] for key in _HUB_OPTIONS if key in options}
 
 
-def _is_cached(name: str, file: str, cache_dir: str | None) -> bool:
-    return Path(name).is_dir() or isinstance(try_to_load_from_cache(name, file, cache_dir), str)
+def _cached_or_named(name: str, file: str, cache_dir: str | None) -> str:
+    """The cached folder that has `file`, if any. By name, transformers asks the Hub despite `local_files_only`."""
+    cached = None if Path(name).is_dir() else try_to_load_from_cache(name, file, cache_dir)
+    return str(Path(cached).parent) if isinstance(cached, str) else name
