@@ -67,6 +67,15 @@ def test_a_repeated_footer_forms_no_event(resolver):
     assert shared(result, "earthquake") == [set(TAVORA), set(KELDARA)]
 
 
+def test_reporting_verbs_link_only_where_they_report_the_same(resolver):
+    repeated = " The mayor said the harbour would stay closed until Friday."
+    endings = [" Doctors said blood was running short.", " A teacher said classes were cancelled."]
+    texts = [ARTICLES[name] + repeated + ending for name, ending in zip(TAVORA, endings, strict=False)]
+    events = resolver.resolve(texts, progress=False).events
+    said = [[m.sentence for m in event.mentions if m.words == "said"] for event in events]
+    assert [repeated.strip()] * 2 in said and all([ending.strip()] in said for ending in endings)
+
+
 def test_accents_emoji_and_crlf_keep_their_offsets(resolver):
     text = "Café 😀😀 news\r\n\r\nA fire destroyed the cafe\u0301 on Monday 🔥.\r\nPolice arrested a man."
     (document,) = resolver.resolve([text], progress=False).documents

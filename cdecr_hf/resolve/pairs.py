@@ -70,7 +70,7 @@ class Cascade:
             keys = pair_keys(a[unsure], b[unsure]).tolist()
             self._judge(self.judge, sorted({key for key in keys if key not in self.judged}), progress)
             probability[unsure] = expit(prior_logits(probability[unsure]) + [self.judged[key] for key in keys])
-        probability[self.table.boilerplate[a] | self.table.boilerplate[b]] = 0
+        probability[self.table.ruled_out(a, b)] = 0
         return probability
 
     def link(self, a: np.ndarray, b: np.ndarray, *, progress: bool = False) -> np.ndarray:

@@ -13,6 +13,7 @@ from cdecr_hf.models.evidence import Evidence
 from cdecr_hf.models.heads import TRAITS, VIEWS
 from cdecr_hf.models.windows import Place
 from cdecr_hf.resolve.boilerplate import in_boilerplate
+from cdecr_hf.resolve.reporting import is_reporting, other_statements
 
 # A sentence alone cannot tell one shooting from another, so a search key also has a sketch of the document's words.
 # This is the weight of the sketches' cosine beside that of the events'.
@@ -32,10 +33,19 @@ class MentionTable:
     def __len__(self) -> int:
         return len(self.spans)
 
+    def ruled_out(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """Which pairs no score can link: those with a mention in boilerplate, and those of two different statements."""
+        if self.evidence is None:
+            return np.zeros(len(a), bool)
+        boilerplate, reporting = self._kinds
+        out = boilerplate[a] | boilerplate[b]
+        out[other_statements(self.evidence, reporting, a, b)] = True
+        return out
+
     @cached_property
-    def boilerplate(self) -> np.ndarray:
-        """Whether each mention stands in a footer or the like, and so belongs to no other's event."""
-        return in_boilerplate(self.evidence) if self.evidence else np.zeros(len(self), bool)
+    def _kinds(self) -> tuple[np.ndarray, np.ndarray]:
+        assert self.evidence
+        return in_boilerplate(self.evidence), is_reporting(self.evidence)
 
     def rows(self) -> list[slice]:
         """The rows of each document's mentions."""
