@@ -1,6 +1,6 @@
-"""Every figure of the shipped checkpoint in docs/accuracy.md.
+"""Every figure of a shipped checkpoint in docs/accuracy.md.
 
-python -m benchmarks.accuracy [--data DIR] [CHECK...]
+python -m benchmarks.accuracy [--data DIR] [--model NAME] [CHECK...]
 """
 
 import random
@@ -16,9 +16,13 @@ from benchmarks.measuring import run_checks
 from benchmarks.summarize_replay import without_summaries
 from cdecr_hf import EventStore, Resolver
 from cdecr_hf.documents import Document
-from cdecr_hf.scoring import detection_score, score_documents
+from cdecr_hf.models.evidence import FEATURES
+from cdecr_hf.resolve.linking import link
+from cdecr_hf.resolve.pairs import Cascade
+from cdecr_hf.scoring import detection_score, score_documents, score_labels
 from cdecr_hf.training.data import Corpus
 from cdecr_hf.training.detokenize import detokenize
+from cdecr_hf.training.scattering import scatter
 from cdecr_hf.training.validation import exams, rightness
 
 TRAINED_ON = ("ecb_plus", "gvc")
@@ -40,9 +44,9 @@ def _both_ways(data: Path, *names: str) -> Iterator[tuple[str, list[Document]]]:
         yield f"{name}, without", without_summaries(documents)
 
 
-def marked(data: Path) -> Iterator[str]:
+def marked(data: Path, model: str) -> Iterator[str]:
     """All five metrics, with gold mentions."""
-    resolver = Resolver.from_pretrained()
+    resolver = Resolver.from_pretrained(model)
     yield "| data | MUC | B³ | CEAFe | LEA | CoNLL | CoNLL without singletons |"
     for name, key in _both_ways(data, "ecb_plus.test", "gvc.test", "fcc.test", "wec_eng.validation"):
         response = _resolved(resolver, key)
@@ -51,16 +55,59 @@ def marked(data: Path) -> Iterator[str]:
         yield f"| {name} | {' | '.join(f'{100 * figure:.1f}' for figure in figures)} |"
 
 
-def precision(data: Path) -> Iterator[str]:
+def oracles(data: Path, model: str) -> Iterator[str]:
+    """Where the points are lost: validation with summaries, and the truth in place of some pairs' scores."""
+    resolver = Resolver.from_pretrained(model)
+    for name in TRAINED_ON:
+        key = Corpus.of(name, corpus(data, f"{name}.validation"))
+        order, table = resolver.encode(key.documents)
+        subtopics = np.repeat([str(key.documents[index].subtopic) for index in order], table.counts)
+        oracle = _Oracle(Cascade(resolver.model, table, resolver.judge), key.labels(order), subtopics)
+        for oracle.told in _Oracle.TOLD:
+            found = link(oracle, resolver.config).labels
+            yield f"{name}, truth for {oracle.told}: {100 * score_labels(oracle.gold, found).conll_f1:.1f}"
+
+
+class _Oracle:
+    TOLD = ("nothing", "different subtopics", "one document", "equal stems", "different stems", "unsure", "all")
+
+    def __init__(self, model: Cascade, gold: np.ndarray, subtopics: np.ndarray) -> None:
+        self.model, self.table, self.gold, self.subtopics, self.told = model, model.table, gold, subtopics, "nothing"
+
+    def __call__(self, a: np.ndarray, b: np.ndarray, *, progress: bool = False) -> np.ndarray:
+        if not len(a):
+            return np.empty(0, np.float32)
+        evidence = dict(zip(FEATURES, self.table.evidence.between(a, b).T, strict=False))
+        (low, high), linked = self.model.model.config.unsure, self.model.link(a, b)
+        known = (
+            False,
+            self.subtopics[a] != self.subtopics[b],
+            evidence["same document"] > 0,
+            evidence["trigger stems"] > 0,
+            evidence["trigger stems"] == 0,
+            (low <= linked) & (linked <= high),
+            True,
+        )
+        return np.where(known[self.TOLD.index(self.told)], self.gold[a] == self.gold[b], self.model(a, b))
+
+
+def scattered(data: Path, model: str) -> Iterator[str]:
+    """Events told only as asides: each sentence of ECB+ validation amid a random one of its articles."""
+    resolver = Resolver.from_pretrained(model)
+    for name, key in _both_ways(data, "ecb_plus.validation"):
+        yield f"{name}: {_f1(resolver, scatter(Corpus.of(name, key).documents, np.random.default_rng(0))):.1f}"
+
+
+def precision(data: Path, model: str) -> Iterator[str]:
     """What int8 costs."""
-    int8, fp32 = (Resolver.from_pretrained(device="cpu", precision=name) for name in ("int8", "fp32"))
+    int8, fp32 = (Resolver.from_pretrained(model, device="cpu", precision=name) for name in ("int8", "fp32"))
     for name, key in _both_ways(data, "ecb_plus.test", "gvc.test", "fcc.test"):
         yield f"{name}: int8 {_f1(int8, key):.2f}, fp32 {_f1(fp32, key):.2f}"
 
 
-def raw(data: Path) -> Iterator[str]:
+def raw(data: Path, model: str) -> Iterator[str]:
     """Whole ECB+ test articles with nothing marked, not even sentences; scored inside the annotated ranges."""
-    resolver, tokenised = Resolver.from_pretrained(), corpus(data, "ecb_plus.test")
+    resolver, tokenised = Resolver.from_pretrained(model), corpus(data, "ecb_plus.test")
     for name, key in (("tokenised", tokenised), ("detokenised", [detokenize(d) for d in tokenised])):
         response = _resolved(resolver, [Document(d.id, d.text) for d in key])
         found = detection_score(key, response)
@@ -71,9 +118,9 @@ def raw(data: Path) -> Iterator[str]:
         )
 
 
-def steadiness(data: Path) -> Iterator[str]:
+def steadiness(data: Path, model: str) -> Iterator[str]:
     """The same articles in another order and under other ids, in small collections, and in a store."""
-    resolver = Resolver.from_pretrained()
+    resolver = Resolver.from_pretrained(model)
     for name, key in _both_ways(data, "ecb_plus.test"):
         shuffled = [
             replace(
@@ -100,9 +147,9 @@ def steadiness(data: Path) -> Iterator[str]:
         yield f"{name}: {_f1(resolver, key):.2f}; each subtopic alone {100 * score_documents(key, apart).conll_f1:.2f}"
 
 
-def budget(data: Path) -> Iterator[str]:
+def budget(data: Path, model: str) -> Iterator[str]:
     """F1 against the share of mentions that get their released summary: the doubtful ones, or random ones."""
-    resolver = Resolver.from_pretrained()
+    resolver = Resolver.from_pretrained(model)
     for name in TRAINED_ON:
         key = corpus(data, f"{name}.validation")
         everyone = [(d.id, m.id) for d in key for m in d.mentions or ()]
@@ -123,9 +170,9 @@ def budget(data: Path) -> Iterator[str]:
                 yield f"{name}, {share:.0%} {how}: {_f1(resolver, thinned):.2f}"
 
 
-def confidence(data: Path) -> Iterator[str]:
+def confidence(data: Path, model: str) -> Iterator[str]:
     """How far `confidence` is from what it predicts, over ten equally wide bins."""
-    resolver = Resolver.from_pretrained()
+    resolver = Resolver.from_pretrained(model)
     for exam in exams(resolver, [Corpus.of(name, corpus(data, f"{name}.test")) for name in TRAINED_ON]):
         links = resolver.link(exam.table)
         claimed = links.confidence(resolver.config.calibration)
@@ -134,4 +181,5 @@ def confidence(data: Path) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    run_checks(__doc__, {check.__name__: check for check in (marked, precision, raw, steadiness, budget, confidence)})
+    checks = marked, oracles, scattered, precision, raw, steadiness, budget, confidence
+    run_checks(__doc__, {check.__name__: check for check in checks}, model="fast")

@@ -8,11 +8,12 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-Check = Callable[[Path], Iterator[str]]
+Check = Callable[..., Iterator[str]]
 
 
 def seconds(work: Callable[[], Any]) -> float:
@@ -40,18 +41,24 @@ def command(*words: Any) -> tuple[float, float]:
     return time.perf_counter() - start, usage.ru_maxrss / 2**20
 
 
-def run_checks(description: str | None, checks: Mapping[str, Check]) -> None:
-    """Run the checks that the command line names, each in a process of its own, so that its peak memory is its own."""
+def run_checks(description: str | None, checks: Mapping[str, Check], **options: str) -> None:
+    """Run the checks that the command line names, each in a process of its own, so that its peak memory is its own.
+
+    `options` are further flags, with their defaults, that every check takes."""
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("checks", nargs="*", metavar="CHECK", help=f"{', '.join(checks)} (default: all)")
     parser.add_argument("--data", type=Path, default=Path(os.environ.get("CDECR_DATA", "../shared/data")))
+    for option, default in options.items():
+        parser.add_argument(f"--{option}", default=default)
     args = parser.parse_args()
     if unknown := set(args.checks) - set(checks):
         parser.error(f"there is no check {min(unknown)!r}")
     for name in args.checks or checks:
         print(f"## {name}", flush=True)
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            pool.submit(_print, checks[name], args.data).result()
+            pool.submit(
+                _print, partial(checks[name], **{option: getattr(args, option) for option in options}), args.data
+            ).result()
 
 
 def _print(check: Callable[[Path], Iterable[str]], data: Path) -> None:

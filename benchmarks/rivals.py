@@ -12,11 +12,12 @@ import torch
 from benchmarks.large_inputs import corpus
 from benchmarks.measuring import seconds, side_by_side
 from cdecr_hf import Resolver
-from cdecr_hf.documents import Document, sentence_spans
+from cdecr_hf.documents import Document, sentence_spans, sentences_of
 from cdecr_hf.models import CdecrConfig, CdecrModel
 from cdecr_hf.models.checkpoint import load_backbone, load_config
-from cdecr_hf.models.windows import Windower, sentences_of
-from cdecr_hf.resolve.clustering import cluster, pair_keys, pairs_of
+from cdecr_hf.models.pairing import pair_keys, pairs_of
+from cdecr_hf.models.windows import Windower
+from cdecr_hf.resolve.clustering import cluster
 from cdecr_hf.resolve.linking import candidates
 from cdecr_hf.resolve.pairs import Cascade
 from cdecr_hf.resolve.retrieval import nearest

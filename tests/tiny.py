@@ -46,6 +46,10 @@ def tokenizer(family):
         letters = "abcdefghijklmnopqrstuvwxyz0123456789.,:"
         pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{c}" for c in letters), *words]
         return transformers.BertTokenizer(vocab=dict(zip(dict.fromkeys(pieces), itertools.count())))
+    if family == "deberta-v2":
+        words = sorted({word.strip(",.") for text in texts for word in text.split()} - {""})
+        pieces = ["[PAD]", "[CLS]", "[SEP]", "[UNK]", "[MASK]", "▁", *sorted(set("".join(texts)) - {" "})]
+        return transformers.DebertaV2Tokenizer(vocab=[(p, -1.0) for p in (*pieces, *(f"▁{word}" for word in words))])
     specials = {"roberta": ["<s>", "<pad>", "</s>", "<unk>", "<mask>"], "modernbert": ["[CLS]", "[PAD]", "[SEP]"]}
     backend = tokenizers.ByteLevelBPETokenizer()
     backend.train_from_iterator(texts, vocab_size=500, special_tokens=specials[family], show_progress=False)

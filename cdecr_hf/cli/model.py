@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("model options").add_argument
-    add("--model", default="fast", metavar="NAME_OR_PATH", help="a checkpoint's folder or Hub name (default: fast)")
+    add("--model", default="fast", metavar="NAME_OR_PATH", help="fast (default), accurate, a folder or a Hub name")
     add("--backbone", metavar="DIR", help="a local copy of the shipped checkpoint's backbone")
     add("--device", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
     add("--precision", choices=("fp32", "bf16", "int8"), help="(default: the fastest that device and model allow)")

@@ -5,7 +5,7 @@ from cdecr_hf.documents.document import Document, Mention, Span, Summary
 from cdecr_hf.documents.errors import InputError
 from cdecr_hf.documents.reading import ReadOptions, as_documents, read_documents
 from cdecr_hf.documents.records import from_record, to_record
-from cdecr_hf.documents.sentences import sentence_spans
+from cdecr_hf.documents.sentences import sentence_spans, sentences_of
 from cdecr_hf.documents.writing import check_output, write_documents
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "from_record",
     "read_documents",
     "sentence_spans",
+    "sentences_of",
     "to_record",
     "write_documents",
 ]

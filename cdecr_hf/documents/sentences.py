@@ -1,7 +1,8 @@
 """Sentence boundaries. sentencex reads the punctuation; which line breaks end a sentence is decided here."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
@@ -33,6 +34,15 @@ def sentence_spans(document: Document) -> tuple[Span, ...]:
         if piece:
             spans.append((end - len(piece), end - len(piece) + len(piece.rstrip())))
     return tuple(spans)
+
+
+def sentences_of(sentences: Sequence[Span], start: int, end: int, context: int = 0) -> Span:
+    """The stretch of whole sentences that covers these characters, with `context` more on each side."""
+    first = max(0, bisect_right(sentences, start, key=lambda span: span[1]) - context)
+    last = min(len(sentences), bisect_left(sentences, end, key=lambda span: span[0]) + context) - 1
+    if first > last:
+        return start, end
+    return min(start, sentences[first][0]), max(end, sentences[last][1])
 
 
 def _passages(text: str) -> Iterator[Span]:

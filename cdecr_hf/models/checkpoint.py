@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -70,8 +71,9 @@ def _adapted_weights(name: str, stored: CdecrConfig, backbone: str | None, hub: 
             f"Download {stored.adapter_of} afresh, or name a folder that holds the original with --backbone"
         )
     weights = load_file(cached_file(name, ADAPTER_FILE, **hub))
-    for prefix in _BACKBONES[: 2 if stored.cross_encoder_config else 1]:
-        for key, tensor in base.state_dict().items():
+    readers: list[Any] = [stored, stored.cross_encoder_config] if stored.cross_encoder_config else [stored]
+    for prefix, reader in zip(_BACKBONES, readers, strict=False):
+        for key, tensor in first_layers(base, reader.text_config.num_hidden_layers).items():
             if f"{prefix}{key}.up" in weights:
                 tensor = tensor + weights.pop(f"{prefix}{key}.up").float() @ weights.pop(f"{prefix}{key}.down").float()
             weights.setdefault(prefix + key, tensor.clone())
@@ -113,6 +115,17 @@ def load_backbone(name: str, cache_dir: str | None = None) -> nn.Module:
     return model
 
 
+def layer_of(name: str) -> int:
+    """The number of the layer that a backbone's weight or module belongs to, or -1."""
+    found = re.search(r"\blayers?\.(\d+)\.", name)
+    return int(found[1]) if found else -1
+
+
+def first_layers(backbone: nn.Module, layers: int) -> dict[str, torch.Tensor]:
+    """A backbone's weights, without those of the layers after the first `layers`."""
+    return {key: tensor for key, tensor in backbone.state_dict().items() if layer_of(key) < layers}
+
+
 def fingerprint(module: nn.Module, tokenizer: Any = None) -> str:
     """SHA-256 of a module's weights, and of a tokenizer's vocabulary."""
     digest = hashlib.sha256(json.dumps(sorted(tokenizer.get_vocab().items()) if tokenizer else None).encode())
@@ -126,7 +139,8 @@ def save_adapter(model: CdecrModel, tokenizer: Any, folder: Path, backbone: str)
     """Save the heads, a card, and the backbones as their difference from `backbone`: small if LoRA made it."""
     check_adapter_folder(folder)
     base = load_backbone(backbone)
-    shapes = [{k: v.shape for k, v in net.state_dict().items()} for net in (base, model.encoder.backbone)]
+    layers = model.encoder.backbone.config.num_hidden_layers
+    shapes = [{k: v.shape for k, v in first_layers(net, layers).items()} for net in (base, model.encoder.backbone)]
     if shapes[0] != shapes[1]:
         raise InputError(f"{backbone} is not the backbone that this model was trained from; name it with --backbone")
     original = {prefix + key: tensor for prefix in _BACKBONES for key, tensor in base.state_dict().items()}

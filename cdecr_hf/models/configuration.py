@@ -24,6 +24,7 @@ class FusedEncoderConfig(PreTrainedConfig):
     """
 
     model_type = "cdecr-encoder"
+    shares_windows: ClassVar = True
     sub_configs_defaults: ClassVar = {"text_config": SubConfigSpec(config_class=AutoConfig, model_type="bert")}
 
     text_config: dict | PreTrainedConfig | None = None
@@ -39,10 +40,11 @@ class CrossEncoderConfig(FusedEncoderConfig):
     """The same settings, for an encoder that reads two mentions' windows in one input.
 
     Args:
-        classifier_size: Width of the classifier's two layers; by default that of a mention's vector, as in the paper.
+        classifier_size: Width of a compact classifier, which learns from few pairs. With None, it is the paper's.
     """
 
     model_type = "cdecr-cross-encoder"
+    shares_windows: ClassVar = False
 
     classifier_size: int | None = None
 
@@ -55,6 +57,7 @@ class CdecrConfig(FusedEncoderConfig):
         detector: Whether there is a mention detector.
         cross_encoder_config: The cross-encoder, if there is one.
         unsure: The linker's probabilities between which the cross-encoder is asked.
+        blend: There, the weights of the linker's logit, of the cross-encoder's, and of a 1.
         neighbours: Candidates retrieved for each mention.
         passes: Most rounds of retrieval; after the first, only clusters that have met few others search.
         threshold: Two clusters merge if the mean probability of the pairs across them reaches this.
@@ -77,6 +80,7 @@ class CdecrConfig(FusedEncoderConfig):
     detector: bool = False
     cross_encoder_config: dict | PreTrainedConfig | None = None
     unsure: tuple[float, float] | list[float] = (0.15, 0.85)
+    blend: tuple | list = (0.6, 1.0, 0.0)
     neighbours: int = 10
     passes: int = 1
     threshold: float = 0.5

@@ -1,5 +1,6 @@
 """Lexical evidence about pairs of mentions. It depends on their two documents and the frozen IDF alone."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import date
@@ -7,9 +8,8 @@ from datetime import date
 import numpy as np
 from scipy import sparse
 
-from cdecr_hf.documents import Document, Mention, Span, sentence_spans
-from cdecr_hf.models.lexical import KINDS, bags, block_sums, cosines, sketch, words_of
-from cdecr_hf.models.windows import sentences_of
+from cdecr_hf.documents import Document, Mention, Span, sentence_spans, sentences_of
+from cdecr_hf.models.lexical import BUCKETS, KINDS, bags, block_sums, cosines, sketch, words_of
 
 LEAD_WORDS = 40
 # A summary's first words say who did what; the rest is background.
@@ -18,7 +18,7 @@ NEAR_WORDS = 5
 NEAR_CHARACTERS = 60
 DAY_STEPS = (1, 3, 7, 30, 180)
 
-TRAITS = ("depth", "capital", "length", "rarity", "repeats", "summary")
+TRAITS = ("depth", "capital", "length", "rarity", "repeats", "belonging", "summary")
 FEATURES = (
     *(f"document {kind}" for kind in (*KINDS, "lead")),
     *(f"{part} {kind}" for part in ("sentence", "summary", "head") for kind in KINDS),
@@ -52,22 +52,26 @@ class Evidence:
 
     @classmethod
     def of(cls, documents: Sequence[Document], idf: np.ndarray) -> "Evidence":
+        texts = [words_of(f"{document.title or ''} {document.text}") for document in documents]
         sentence_words: list[list[str]] = []
+        echoed: list[list[str]] = []
         rows, mentions, around = [], [], []
         for index, document in enumerate(documents):
             spans = sentence_spans(document) if document.mentions else ()
             row_of: dict[Span, int] = {}
+            counts = Counter(texts[index])
             for mention in document.mentions or ():
                 span = sentences_of(spans, mention.start, mention.end)
                 if row_of.setdefault(span, len(sentence_words)) == len(sentence_words):
                     sentence_words.append(words_of(document.text, *span))
+                    # The sentence's words that its document also has elsewhere: an aside has few.
+                    echoed.append([word for word, n in Counter(sentence_words[-1]).items() if counts[word] > n])
                 rows.append((index, row_of[span], span[0], document.text[mention.start].isupper()))
                 mentions.append(mention)
                 around.append(_around(document.text, mention, span))
         document_rows, sentence_rows, starts, capitals = np.array(rows, np.int32).reshape(-1, 4).T
         before, own, after = ([words[n] for words in around] for n in range(3))
 
-        texts = [words_of(f"{document.title or ''} {document.text}") for document in documents]
         whole = _beside(bags(texts, idf, by_kind=True), bags([words[:LEAD_WORDS] for words in texts], idf))
         sentences, stems = bags(sentence_words, idf, by_kind=True), bags(own, idf)
         summaries = bags([words_of(m.summary.text) if m.summary else () for m in mentions], idf, by_kind=True)
@@ -79,6 +83,7 @@ class Evidence:
             np.minimum([len(words) for words in own], 4) / 4,
             stems.power(2) @ idf / idf.max(),
             np.sqrt(_weight_in(stems, whole, document_rows)),
+            block_sums(sentences[:, :BUCKETS].multiply(bags(echoed, idf)))[sentence_rows, 0],
             [mention.summary is not None for mention in mentions],
         ]
         return cls(

@@ -88,6 +88,31 @@ class Linker(nn.Module):
         return logits - steps @ self.days_apart.weight[0].abs()
 
 
+class PaperClassifier(nn.Sequential):
+    """The paper's: `[a, b, a * b]` of two mentions' pooled spans, through two layers as wide as `a`."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(
+            nn.Linear(3 * width, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1)
+        )
+
+    def judge(self, a: Tensor, b: Tensor) -> Tensor:
+        return self(torch.cat([a, b, a * b], dim=1)).squeeze(1)
+
+
+class CompactClassifier(nn.Module):
+    """Starts from the cosine of two mentions' states, so a few thousand pairs are enough to train a backbone by it."""
+
+    def __init__(self, hidden: int, width: int) -> None:
+        super().__init__()
+        self.hidden = hidden
+        self.layers = nn.Sequential(nn.Linear(3 * hidden, width), nn.GELU(), nn.Linear(width, 1))
+
+    def judge(self, a: Tensor, b: Tensor) -> Tensor:
+        a, b = (functional.layer_norm(x.unflatten(1, (-1, self.hidden)).sum(1), (self.hidden,)) for x in (a, b))
+        return 4 * (a * b).mean(1) - 2.4 + self.layers(torch.cat([a * b, (a - b).abs(), a + b], dim=1)).squeeze(1)
+
+
 class Detector(nn.Module):
     """Tags each token as outside a mention, beginning one, or inside one."""
 

@@ -10,6 +10,8 @@ import numpy as np
 import Stemmer
 from scipy import sparse
 
+from cdecr_hf.models.pairing import pair_keys, pairs_of
+
 BUCKETS = 1 << 18
 KINDS = ("words", "names", "numbers", "times")
 WORDS, NAMES, NUMBERS, TIMES = range(4)
@@ -73,8 +75,9 @@ def block_sums(matrix: sparse.csr_array) -> np.ndarray:
 
 def cosines(table: sparse.csr_array, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The cosine of each block of rows `a` and `b`. Many pairs of mentions share one pair of rows."""
-    keys, inverse = np.unique(np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b), return_inverse=True)
-    return block_sums(table[keys >> 32].multiply(table[keys & 0xFFFFFFFF]))[inverse]
+    keys, inverse = np.unique(pair_keys(a, b), return_inverse=True)
+    a, b = pairs_of(keys)
+    return block_sums(table[a].multiply(table[b]))[inverse]
 
 
 def inverse_document_frequency(texts: Iterable[str]) -> np.ndarray:

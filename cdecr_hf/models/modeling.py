@@ -11,7 +11,7 @@ from transformers import initialization as init
 from transformers.utils import ModelOutput
 
 from cdecr_hf.models.configuration import CdecrConfig, CrossEncoderConfig, FusedEncoderConfig
-from cdecr_hf.models.heads import TRAITS, VIEWS, Detector, Linker, Views, pool_spans
+from cdecr_hf.models.heads import TRAITS, VIEWS, CompactClassifier, Detector, Linker, PaperClassifier, Views, pool_spans
 
 
 @dataclass
@@ -101,18 +101,15 @@ class CrossEncoder(_Reader):
 
     def __init__(self, config: CrossEncoderConfig) -> None:
         super().__init__(config)
-        width = config.classifier_size or self.pooled_size
-        self.classifier = nn.Sequential(
-            nn.Linear(3 * self.pooled_size, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1)
-        )
+        size = config.classifier_size
+        self.classifier = CompactClassifier(self.hidden_size, size) if size else PaperClassifier(self.pooled_size)
         self.post_init()
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor, spans: Tensor) -> Tensor:
         return self.judge(self.backbone(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state, spans)
 
     def judge(self, hidden: Tensor, spans: Tensor) -> Tensor:
-        a, b = self.pool(hidden, spans).unflatten(0, (-1, 2)).unbind(1)
-        return self.classifier(torch.cat([a, b, a * b], dim=1)).squeeze(1)
+        return self.classifier.judge(*self.pool(hidden, spans).unflatten(0, (-1, 2)).unbind(1))
 
 
 class CdecrModel(_Base):

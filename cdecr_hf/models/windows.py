@@ -2,9 +2,10 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from cdecr_hf.documents import Document, InputError, Mention, Span, sentence_spans
+from cdecr_hf.documents import Document, InputError, Mention, Span, sentence_spans, sentences_of
 
 if TYPE_CHECKING:
     from cdecr_hf.models.configuration import FusedEncoderConfig
@@ -76,19 +77,16 @@ class _Passage(NamedTuple):
     ends: Sequence[int]
     words: list[int]
 
+    def word_numbers(self, text: str) -> list[int]:
+        """Each token's word. SentencePiece splits at spaces alone, so punctuation is parted from words here."""
+        letters = [any(map(str.isalnum, text[start:end])) for start, end in zip(self.starts, self.ends, strict=True)]
+        kinds = pairwise(zip(self.words, letters, strict=True))
+        return list(accumulate((before != after for before, after in kinds), initial=0))
+
     def find(self, start: int, end: int) -> Excerpt:
         """The tokens that overlap these characters; the nearest one if the tokenizer drops them all."""
         first = min(bisect_right(self.ends, start), len(self.tokens) - 1)
         return Excerpt(self.tokens, first, max(first, bisect_left(self.starts, end) - 1))
-
-
-def sentences_of(sentences: Sequence[Span], start: int, end: int, context: int = 0) -> Span:
-    """The stretch of whole sentences that covers these characters, with `context` more on each side."""
-    first = max(0, bisect_right(sentences, start, key=lambda span: span[1]) - context)
-    last = min(len(sentences), bisect_left(sentences, end, key=lambda span: span[0]) + context) - 1
-    if first > last:
-        return start, end
-    return min(start, sentences[first][0]), max(end, sentences[last][1])
 
 
 class Windower:
@@ -128,12 +126,13 @@ class Windower:
             passage = passages[document.text[start:end]]
             # By their ends, because some tokenizers count the space before a word as part of it.
             token, stop = (bisect_right(passage.ends, edge - start) for edge in (own_start, own_end))
+            words = passage.word_numbers(document.text[start:end])
             while token < stop:
                 low, high, core_end = self._tile(len(passage.tokens), token)
                 spans = zip(passage.starts[low:high], passage.ends[low:high], strict=True)
                 offsets = [(start + a, start + b) for a, b in spans]
                 core = range(token - low, min(core_end, stop) - low)
-                yield Tile(Window(passage.tokens[low:high]), offsets, passage.words[low:high], core)
+                yield Tile(Window(passage.tokens[low:high]), offsets, words[low:high], core)
                 token = core_end
 
     def _tile(self, length: int, token: int) -> tuple[int, int, int]:
@@ -159,7 +158,7 @@ class Windower:
                 f"most {self.longest_mention}; mark only the words that name the event"
             )
         low, high, _ = self._tile(len(context.tokens), context.first)
-        if summary is None and context.last < high:
+        if self.config.shares_windows and summary is None and context.last < high:
             return Place(Window(context.tokens[low:high]), context.first - low, context.last - low)
         context = context.crop(self.size)
         return Place(Window(context.tokens, summary), context.first, context.last).shrink(self.room)
@@ -177,8 +176,15 @@ class Windower:
         encodings = self.tokenizer(
             distinct, add_special_tokens=False, split_special_tokens=True, verbose=False
         ).encodings
-        blank = _Passage((self.tokenizer.unk_token_id or 0,), (0,), (0,), [0])
-        return {
-            text: _Passage(tuple(e.ids), *zip(*e.offsets, strict=True), e.word_ids) if len(e) else blank  # type: ignore[call-arg,arg-type]
-            for text, e in zip(distinct, encodings, strict=True)
-        }
+        unknown = self.tokenizer.unk_token_id or 0
+        # SentencePiece has the special tokens among its own pieces, and finds them even so.
+        plain = dict.fromkeys(self.tokenizer.all_special_ids, unknown)
+
+        def passage(encoding: Any) -> _Passage:
+            ids = encoding.ids
+            if not ids:
+                return _Passage((unknown,), (0,), (0,), [0])
+            starts, ends = zip(*encoding.offsets, strict=True)
+            return _Passage(tuple(map(plain.get, ids, ids)), starts, ends, encoding.word_ids)
+
+        return dict(zip(distinct, map(passage, encodings), strict=True))

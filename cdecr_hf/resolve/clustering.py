@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from cdecr_hf.models.pairing import pair_keys
+
 PairScorer = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """Two arrays of mention numbers to the probability that each pair corefers."""
 
@@ -61,15 +63,6 @@ def cluster(
             _pool_repeats(x, y, promise, keep, np.flatnonzero(stale & keep))
         x, y, promise, checked, tie = x[keep], y[keep], promise[keep], checked[keep], tie[keep]
     return clusters.roots()[existing]
-
-
-def pair_keys(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """One number for each unordered pair."""
-    return np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
-
-
-def pairs_of(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return (keys >> 32).astype(np.int32), (keys & 0xFFFFFFFF).astype(np.int32)
 
 
 def _pool_repeats(x: np.ndarray, y: np.ndarray, promise: np.ndarray, keep: np.ndarray, among: np.ndarray) -> None:

@@ -1,17 +1,15 @@
 """Resolved documents, seen as a ranked list of events. Sentences and labels are worked out only when asked for."""
 
 import re
-from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 from itertools import islice
-from operator import itemgetter
 from pathlib import Path
 
-from cdecr_hf.documents import Document, InputError, Mention, Span, sentence_spans, write_documents
+from cdecr_hf.documents import Document, InputError, Mention, Span, sentence_spans, sentences_of, write_documents
 
 LISTED_EVENTS = 10
 LISTED_PASSAGES = 3
@@ -39,13 +37,8 @@ class _Article:
 
     def around(self, start: int, end: int, reach: int) -> Span:
         """The sentences that a span touches, cut at `reach` characters on each side of it."""
-        first = bisect_right(self.sentences, start, key=itemgetter(1))
-        last = bisect_left(self.sentences, end, key=itemgetter(0)) - 1
-        if first > last:
-            return start, end
-        left = max(self.sentences[first][0], start - reach)
-        right = min(self.sentences[last][1], end + reach)
-        return min(left, start), max(right, end)
+        left, right = sentences_of(self.sentences, start, end)
+        return max(left, start - reach), min(right, end + reach)
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
 from cdecr_hf.models import CdecrConfig
-from cdecr_hf.resolve.clustering import cluster, pair_keys, pairs_of
+from cdecr_hf.models.pairing import pair_keys, pairs_of
+from cdecr_hf.resolve.clustering import cluster
 from cdecr_hf.resolve.pairs import Cascade
 from cdecr_hf.resolve.retrieval import nearest
 
@@ -51,6 +53,11 @@ def candidates(queries: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
     return keys[np.diff(keys, prepend=-1) > 0]
 
 
+def merge_rule(config: CdecrConfig) -> dict[str, Any]:
+    """A checkpoint's settings for `cluster`."""
+    return {"threshold": config.threshold, "budget": config.merge_budget, "linkage": config.linkage}
+
+
 def link(score: Cascade, config: CdecrConfig, existing: np.ndarray | None = None, *, progress: bool = False) -> Links:
     """Cluster the mentions of the scorer's table. `existing` labels (from 0 up) are clusters that stay whole.
 
@@ -61,7 +68,6 @@ def link(score: Cascade, config: CdecrConfig, existing: np.ndarray | None = None
     rows = queries = np.arange(len(table), dtype=np.int32)
     labels = rows if existing is None else existing
     scored, probabilities = np.empty(0, np.int64), np.empty(0, np.float32)
-    rule: dict = {"threshold": config.threshold, "budget": config.merge_budget, "linkage": config.linkage}
     for _ in range(config.passes):
         neighbours = nearest(table.keys, rows, config.neighbours, queries)
         keys = candidates(queries, neighbours)
@@ -69,7 +75,7 @@ def link(score: Cascade, config: CdecrConfig, existing: np.ndarray | None = None
         new = (labels[a] != labels[b]) & ~np.isin(keys, scored, assume_unique=True)
         a, b = a[new], b[new]
         probability = score(a, b, progress=progress)
-        labels = cluster(labels, a, b, probability, score, **rule)
+        labels = cluster(labels, a, b, probability, score, **merge_rule(config))
         scored, probabilities = np.concatenate([scored, keys[new]]), np.concatenate([probabilities, probability])
 
         rows = np.sort(np.unique(labels, return_index=True)[1]).astype(np.int32)

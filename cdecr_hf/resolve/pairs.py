@@ -10,9 +10,9 @@ from tqdm.auto import tqdm
 
 from cdecr_hf.models import CdecrModel
 from cdecr_hf.models.collator import Collator, by_length
+from cdecr_hf.models.pairing import pair_keys, pairs_of
 from cdecr_hf.models.runtime import Runtime
 from cdecr_hf.models.windows import Place
-from cdecr_hf.resolve.clustering import pair_keys, pairs_of
 from cdecr_hf.resolve.shards import sharded
 from cdecr_hf.resolve.table import MentionTable
 
@@ -35,7 +35,7 @@ def linker_inputs(model: CdecrModel, table: MentionTable, a: np.ndarray, b: np.n
 
 
 def prior_logits(linked: np.ndarray) -> np.ndarray:
-    """What a cross-encoder's logits are added to: the linker's, or 0 where there is no linker."""
+    """What a cross-encoder's logits are blended with: the linker's, or 0 where there is no linker."""
     return logit(np.nan_to_num(linked, nan=0.5).clip(1e-4, 1 - 1e-4))
 
 
@@ -64,14 +64,18 @@ class Cascade:
         probability = np.full(len(a), np.nan, np.float32)
         if self.model.linker and len(a):
             probability = self.link(a, b, progress=progress)
+        probability[self.table.ruled_out(a, b)] = -1
         if self.judge:
             low, high = self.model.config.unsure
             unsure = ~((probability < low) | (probability > high))
             keys = pair_keys(a[unsure], b[unsure]).tolist()
             self._judge(self.judge, sorted({key for key in keys if key not in self.judged}), progress)
-            probability[unsure] = expit(prior_logits(probability[unsure]) + [self.judged[key] for key in keys])
-        probability[self.table.ruled_out(a, b)] = 0
-        return probability
+            probability[unsure] = expit(self.verdicts(keys, probability[unsure]) @ self.model.config.blend)
+        return probability.clip(min=0)
+
+    def verdicts(self, keys: list[int], linked: np.ndarray) -> np.ndarray:
+        """What `blend` weighs, for pairs that have been judged and that the linker gave these probabilities."""
+        return np.column_stack([prior_logits(linked), [self.judged[key] for key in keys], np.ones(len(keys))])
 
     def link(self, a: np.ndarray, b: np.ndarray, *, progress: bool = False) -> np.ndarray:
         """The linker's probabilities alone."""

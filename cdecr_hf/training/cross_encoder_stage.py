@@ -1,71 +1,106 @@
 """The paper's second stage, and the last of `accurate`: a cross-encoder learns on the pairs that it will be asked."""
 
 import logging
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 from torch.nn import functional
 
-from cdecr_hf.models.collator import Collator
+from cdecr_hf.models.collator import Collator, by_length
+from cdecr_hf.models.pairing import pairs_of
+from cdecr_hf.models.runtime import Runtime
 from cdecr_hf.resolve.pairs import Cascade, prior_logits
 from cdecr_hf.resolve.retrieval import nearest
 from cdecr_hf.training.data import IGNORED
+from cdecr_hf.training.mining import SUMMARY_SHARES, Mine
 from cdecr_hf.training.stage import Stage
-from cdecr_hf.training.validation import exams, figures_of
+from cdecr_hf.training.validation import Exam, exams, figures_of
 
 logger = logging.getLogger(__name__)
-
-# However sure a linker is, this many of a corpus's most doubtful pairs are learnt from.
-FEWEST_PAIRS = 64
 
 
 class CrossEncoderStage(Stage):
     """An example is a mention and one of its neighbours, mined once.
 
-    With a linker, pairs are mined with summaries and without, and the logit is a correction to the linker's.
+    With a linker, the logit is blended with the linker's.
 
     Args:
         neighbours: Neighbours mined for each mention.
-        unsure: With a linker, only pairs that it scores in this range are kept.
+        pairs: With a linker, how many of those pairs each epoch draws, the doubtful ones first; by default all.
+        summary_shares: With a linker, pairs are mined once with each of these shares of the summaries.
         choose_by: The figure that chooses the epoch: "b_cubed" as in the paper, or "conll".
     """
 
     parts = ("cross_encoder",)
 
     def __init__(
-        self, *args: Any, neighbours: int, unsure: tuple[float, float] = (0, 1), choose_by: str = "conll"
+        self,
+        *args: Any,
+        neighbours: int,
+        pairs: int | None = None,
+        summary_shares: Sequence[float] = SUMMARY_SHARES,
+        choose_by: str = "conll",
     ) -> None:
         super().__init__(*args)
-        model, resolver, self.choose_by = self.model, self.resolver(), choose_by
-        assert model.cross_encoder
-        # A cross-encoder that corrects nothing yet starts from what the encoder has learnt.
-        if not model.cross_encoder.classifier[-1].weight.any():
-            model.cross_encoder.backbone.load_state_dict(model.encoder.backbone.state_dict())
-        self.collator = Collator(self.tokenizer, model.cross_encoder.config.max_tokens)
-        self.pairs, same, priors = [], [], []
-        for exam in exams(resolver, self.data.train):
+        assert self.model.cross_encoder
+        self.collator = Collator(self.tokenizer, self.model.cross_encoder.config.max_tokens)
+        self.batch_tokens = Runtime(self.model.cross_encoder.backbone, "fp32").batch_tokens * 3 // 2
+        self.drawn, self.choose_by = pairs, choose_by
+        if self.model.linker:
+            self._mine_doubtful(neighbours, summary_shares)
+        else:
+            self._mine_all(neighbours)
+        logger.info("Mined %d pairs, of which %d corefer.", len(self.same), self.same.sum())
+
+    def _mine_all(self, neighbours: int) -> None:
+        """The paper's ordered pairs."""
+        self.pairs, same = [], []
+        for exam in exams(self.resolver(), self.data.train):
             rows = np.flatnonzero(exam.gold != IGNORED)
             found = nearest(exam.table.keys, rows, neighbours)
             a, b = rows.repeat(neighbours)[found.ravel() >= 0], found[found >= 0]
-            linked = Cascade(model, exam.table, None)(a, b)
-            keep = (not model.linker) | ((unsure[0] <= linked) & (linked <= unsure[1]))
-            keep[np.argsort(abs(linked - 0.5), kind="stable")[:FEWEST_PAIRS]] = True
-            self.pairs += [(exam.table.places[x], exam.table.places[y]) for x, y in zip(a[keep], b[keep], strict=True)]
-            same.append(exam.gold[a[keep]] == exam.gold[b[keep]])
-            priors.append(prior_logits(linked[keep]))
-        self.same, self.prior = np.concatenate(same).astype(np.float32), np.concatenate(priors)
-        logger.info("Mined %d pairs, of which %d corefer.", len(self.same), self.same.sum())
-        self.exams = exams(resolver, self.data.validation)
+            self.pairs += [(exam.table.places[x], exam.table.places[y]) for x, y in zip(a, b, strict=True)]
+            same.append(exam.gold[a] == exam.gold[b])
+        self.same = np.concatenate(same).astype(np.float32)
+        self.prior, self.chance = np.zeros_like(self.same), np.ones(len(self.same))
+
+    def _mine_doubtful(self, neighbours: int, summary_shares: Sequence[float]) -> None:
+        mine = Mine.of(self.model, self.tokenizer, self.data, progress=self.progress)
+        picks = mine.picks(np.random.default_rng(0), summary_shares)
+        a, b = pairs_of(np.unique(np.concatenate([mine.near(picked, neighbours) for picked in picks])))
+        self.same = (mine.twins.label[a] == mine.twins.label[b]).astype(np.float32)
+        a, b, corpus = mine.rows[a], mine.rows[b], mine.twins.corpus[a]
+        linked = Cascade(self.model, mine.table, None).link(a, b)
+        self.pairs = [(mine.table.places[x], mine.table.places[y]) for x, y in zip(a, b, strict=True)]
+        self.prior = self.model.config.blend[0] * prior_logits(linked)
+        # A few mentions are in most of the doubtful pairs, and would be all that is learnt.
+        doubt = (linked * (1 - linked)).astype(float) + 1e-6
+        load = np.bincount(np.concatenate([a, b]), np.tile(doubt, 2))
+        self.chance = doubt / (1 + load[a] + load[b]) ** 0.5
+        self.chance /= np.bincount(corpus, self.chance)[corpus]
 
     def epoch(self, random: np.random.Generator) -> np.ndarray:
-        return random.permutation(len(self.pairs))
+        if self.drawn is None or self.drawn >= len(self.pairs):
+            return random.permutation(len(self.pairs))
+        chosen = random.choice(len(self.pairs), self.drawn, replace=False, p=self.chance / self.chance.sum())
+        return random.permutation(chosen)
 
     def loss(self, examples: np.ndarray) -> Tensor:
         assert self.model.cross_encoder
-        logits = self.model.cross_encoder(**self.tensors(self.collator.pairs([self.pairs[n] for n in examples])))
+        sizes = [min(sum(place.window.size for place in self.pairs[n]), self.collator.room) for n in examples]
+        groups = [examples[group] for group in by_length(sizes, self.batch_tokens)]
+        inputs = (self.tensors(self.collator.pairs([self.pairs[n] for n in group])) for group in groups)
+        logits, examples = torch.cat([self.model.cross_encoder(**x) for x in inputs]), np.concatenate(groups)
         logits = logits.float() + self.tensor(self.prior[examples])
         return functional.binary_cross_entropy_with_logits(logits, self.tensor(self.same[examples]))
 
     def validate(self) -> dict[str, float]:
         return figures_of(self.resolver(), self.exams, self.choose_by)
+
+    @cached_property
+    def exams(self) -> list[Exam]:
+        return exams(self.resolver(), self.data.validation)

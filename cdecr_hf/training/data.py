@@ -1,8 +1,9 @@
 """Labelled documents for training."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from typing import Any
 
 import numpy as np
 
@@ -62,6 +63,7 @@ class Corpus:
 class Data:
     train: list[Corpus]
     validation: list[Corpus]
+    encoded: dict[str, Any] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True)

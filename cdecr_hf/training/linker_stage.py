@@ -8,12 +8,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from cdecr_hf.models.evidence import FEATURES
-from cdecr_hf.resolve.clustering import pairs_of
+from cdecr_hf.models.pairing import pairs_of
 from cdecr_hf.resolve.linking import candidates
 from cdecr_hf.resolve.pairs import LINKER_BLOCK, linker_inputs
-from cdecr_hf.resolve.retrieval import nearest
 from cdecr_hf.resolve.shards import sharded
-from cdecr_hf.training.data import Twins, rows_in_table
+from cdecr_hf.training.mining import Mine
 from cdecr_hf.training.samplers import related_runs
 from cdecr_hf.training.stage import Stage
 from cdecr_hf.training.validation import exams, figures_of
@@ -32,43 +31,49 @@ class LinkerStage(Stage):
 
     Args:
         neighbours: Neighbours mined for each mention.
+        scattered: Neighbours mined for each once more, after its sentence has moved into a random article.
         noise: Standard deviations of the noise on the comparison of vectors, and on the lexical evidence.
         afresh: Forget what the linker learnt beside the encoder. A run that starts from a checkpoint never does.
     """
 
     parts = ("linker",)
 
-    def __init__(self, *args: Any, neighbours: int, noise: tuple[float, float], afresh: bool) -> None:
+    def __init__(self, *args: Any, neighbours: int, scattered: int, noise: tuple[float, float], afresh: bool) -> None:
         super().__init__(*args)
         assert self.model.linker
         for layer in self.model.linker.modules() if afresh else ():
             if isinstance(layer, nn.Linear):
                 layer.reset_parameters()
         self.fewest = FEWEST_STEPS * self.batch_size if afresh else 0
-        resolver, twins = self.resolver(), Twins.of(self.data.train)
-        order, table = resolver.encode(twins.documents, progress=self.progress)
-        row_in_table = rows_in_table(twins.documents, order)
-        random, found = np.random.default_rng(0), []
-        for share in (0, 0.5, 1) if any(corpus.has_summaries for corpus in self.data.train) else (0,):
-            picked = twins.pick(share, random)
-            for corpus in range(len(self.data.train)):
-                rows = picked[twins.corpus[picked] == corpus]
-                found.append(candidates(rows, nearest(lambda n: table.keys(row_in_table[n]), rows, neighbours)))
+        resolver, random = self.resolver(), np.random.default_rng(0)
+        mine = Mine.of(self.model, self.tokenizer, self.data, progress=self.progress)
+        found = []
+        for picked in mine.picks(random):
             # Merge checks and small inputs also ask about mentions of one story that are nothing alike.
-            runs = related_runs(twins, picked, RUN, random)
+            runs = related_runs(mine.twins, picked, RUN, random)
             others = np.stack([random.permuted(runs, axis=1).ravel() for _ in range(OTHERS)], axis=1)
-            found.append(candidates(runs.ravel(), np.where(others == runs.reshape(-1, 1), -1, others)))
-        a, b = pairs_of(np.concatenate(found))
-        self.same = torch.from_numpy(twins.label[a] == twins.label[b]).float()
-
-        def inputs(start: int) -> tuple[Tensor, ...]:
-            return linker_inputs(self.model, table, *(row_in_table[x[start : start + LINKER_BLOCK]] for x in (a, b)))
-
-        self.inputs = [torch.cat(x) for x in zip(*sharded(inputs, range(0, len(a), LINKER_BLOCK)), strict=True)]
+            found += [mine.near(picked, neighbours)]
+            found += [candidates(runs.ravel(), np.where(others == runs.reshape(-1, 1), -1, others))]
+        parts = [self._examples(mine, np.concatenate(found))]
+        if scattered:
+            moved = mine.scattered(resolver, random)
+            found = [moved.near(picked, scattered) for picked in moved.picks(random)]
+            parts.append(self._examples(moved, np.concatenate(found)))
+        *self.inputs, self.same = (torch.cat(x) for x in zip(*parts, strict=True))
         comparison, evidence = (random.normal(size=(NOISES, x.shape[1])) for x in self.inputs)
         evidence[:, len(FEATURES) :] = 0
         self.noises = [torch.tensor(scale * x).float() for scale, x in zip(noise, (comparison, evidence), strict=True)]
         self.exams = exams(resolver, self.data.validation)
+
+    def _examples(self, mine: Mine, keys: np.ndarray) -> tuple[Tensor, ...]:
+        """The linker's two inputs for these pairs of twins, and whether they corefer."""
+        a, b = pairs_of(keys)
+
+        def inputs(start: int) -> tuple[Tensor, ...]:
+            return linker_inputs(self.model, mine.table, *(mine.rows[x[start : start + LINKER_BLOCK]] for x in (a, b)))
+
+        columns = map(torch.cat, zip(*sharded(inputs, range(0, len(a), LINKER_BLOCK)), strict=True))
+        return *columns, torch.from_numpy(mine.twins.label[a] == mine.twins.label[b]).float()
 
     def epoch(self, random: np.random.Generator) -> np.ndarray:
         """An example's number also names its noise, which is then the same however a batch is divided."""

@@ -14,7 +14,7 @@ from transformers import AutoTokenizer
 from cdecr_hf.corpora import load_split
 from cdecr_hf.documents import Document, InputError, read_documents
 from cdecr_hf.models import CdecrConfig, CdecrModel, CrossEncoderConfig
-from cdecr_hf.models.checkpoint import load_backbone, load_tokenizer, quiet_loading
+from cdecr_hf.models.checkpoint import first_layers, load_backbone, load_tokenizer, quiet_loading
 from cdecr_hf.models.lexical import inverse_document_frequency
 from cdecr_hf.training.arguments import RunArguments
 from cdecr_hf.training.cross_encoder_stage import CrossEncoderStage
@@ -41,11 +41,11 @@ def check_recipe(recipe: Recipe) -> None:
     """Refuse now what would fail, or be ignored, only after hours of training."""
     pair_settings = recipe.model.get("cross_encoder_config")
     for kind, settings in ((CdecrConfig, recipe.model), (CrossEncoderConfig, pair_settings or {})):
-        types = {field.name: field.type for field in fields(kind)}
+        types = {field.name: field.type for field in fields(kind)} | {"layers": int | None}
         for name, value in settings.items():
             if name not in types:
                 raise InputError(f"the recipe's model has no setting {name!r}")
-            if not fits(value, types[name]):
+            if not fits(value, types[name]) or (name == "layers" and value is not None and value < 1):
                 raise InputError(f"the recipe's model.{name} cannot be {value!r}")
     if not recipe.model.get("linker") and not pair_settings:
         raise InputError("the recipe's model needs a linker or a cross_encoder_config, or nothing scores its pairs")
@@ -97,14 +97,14 @@ def new_model(run: RunArguments, recipe: Recipe, data: Data) -> tuple[CdecrModel
         backbone, tokenizer = start.encoder.backbone, load_tokenizer(run.start_from, backbone=run.backbone)
     else:
         backbone, tokenizer = load_backbone(recipe.backbone), AutoTokenizer.from_pretrained(recipe.backbone)
-    backbone.config.update({k: v for k, v in recipe.backbone_settings.items() if hasattr(backbone.config, k)})
-    # It may be a local folder, which a published config.json must not name.
-    backbone.config.name_or_path = ""
     documents = [document for corpus in data.train for document in corpus.documents]
 
     settings = copy.deepcopy(recipe.model)
-    for reader in filter(None, (settings, settings.get("cross_encoder_config"))):
-        reader["text_config"] = copy.deepcopy(backbone.config)
+    # A checkpoint's parts keep the layers that they were trained with.
+    sources = backbone, start.cross_encoder.backbone if start and start.cross_encoder else backbone
+    for reader, source in zip(filter(None, (settings, settings.get("cross_encoder_config"))), sources, strict=False):
+        layers = reader.pop("layers", None)
+        reader["text_config"] = _text_config(source.config, recipe.backbone_settings, None if start else layers)
         longest = min(tokenizer.model_max_length, getattr(backbone.config, "max_position_embeddings", 1 << 30))
         reader["max_tokens"] = min(reader.get("max_tokens", CdecrConfig.max_tokens), longest)
         if start:
@@ -120,16 +120,12 @@ def new_model(run: RunArguments, recipe: Recipe, data: Data) -> tuple[CdecrModel
         settings["detector"] = False
 
     model = CdecrModel(CdecrConfig(**settings))
-    for reader in filter(None, (model.encoder, model.cross_encoder)):
-        reader.backbone.load_state_dict(backbone.state_dict())
+    for reader, source in zip(filter(None, (model.encoder, model.cross_encoder)), sources, strict=False):
+        reader.backbone.load_state_dict(first_layers(source, reader.backbone.config.num_hidden_layers))
     if model.encoder.views:
         model.encoder.views.keep_similarities()
     if model.linker:
         model.linker.idf.copy_(torch.from_numpy(inverse_document_frequency(d.text for d in documents)))
-    if model.linker and model.cross_encoder:
-        # Its logit is added to the linker's, so training starts from the linker's own answers.
-        for weight in model.cross_encoder.classifier[-1].parameters():
-            torch.nn.init.zeros_(weight)
     if start:
         try:
             model.load_state_dict(start.state_dict(), strict=False)
@@ -140,6 +136,18 @@ def new_model(run: RunArguments, recipe: Recipe, data: Data) -> tuple[CdecrModel
         if getattr(model, part) and part not in trained and not getattr(start, part, None):
             raise InputError(f"no stage of this run trains the {part}, and there is none to start from")
     return model, tokenizer
+
+
+def _text_config(original: Any, changes: dict[str, Any], layers: int | None) -> Any:
+    config = copy.deepcopy(original)
+    config.update({name: value for name, value in changes.items() if hasattr(config, name)})
+    if layers and layers < config.num_hidden_layers:
+        config.num_hidden_layers = layers
+        if getattr(config, "layer_types", None):
+            config.layer_types = config.layer_types[:layers]
+    # It may be a local folder, which a published config.json must not name.
+    config.name_or_path = ""
+    return config
 
 
 def stage_class(name: str) -> type[Stage]:

@@ -30,6 +30,7 @@ class StageRecipe:
         batch_size: Examples in a step over all processes, so that any number of them runs the same experiment.
         patience: Evaluations without a better score before the stage stops.
         lora_rank: Train a LoRA adapter of this rank instead of the whole backbone.
+        lora_layers: Adapt only this many of the last layers, which spares the others their backward pass.
         learning_rate_scale: Multiples of the learning rate, by the start of a parameter's name.
         options: Settings of this kind of stage.
         arguments: `TrainingArguments`.
@@ -38,13 +39,14 @@ class StageRecipe:
     batch_size: int
     patience: int = 3
     lora_rank: int | None = None
+    lora_layers: int | None = None
     learning_rate_scale: dict[str, float] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
     arguments: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         _check_types(self)
-        for name in ("batch_size", "patience", "lora_rank"):
+        for name in ("batch_size", "patience", "lora_rank", "lora_layers"):
             if (value := getattr(self, name)) is not None and value < 1:
                 raise ValueError(f"{name} must be at least 1, not {value}")
 

@@ -12,11 +12,12 @@ from typing import Any
 
 from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file, save_file
+from torch import nn
 from transformers import TrainingArguments, set_seed
 
 from cdecr_hf.documents import InputError, atomic_path
 from cdecr_hf.models import CdecrModel
-from cdecr_hf.models.checkpoint import check_adapter_folder, load_config, save_adapter
+from cdecr_hf.models.checkpoint import check_adapter_folder, layer_of, load_config, save_adapter
 from cdecr_hf.resolve.resolver import Resolver
 from cdecr_hf.resolve.shards import cooperate, wait_for_everyone
 from cdecr_hf.training.arguments import BACKBONE_ONLY, RunArguments, stage_arguments
@@ -148,7 +149,7 @@ def _run_stage(
     logger.info("Stage %s%s", name, f", from {resume_from.name}" if resume_from else "")
     set_seed(args.seed)
     stage = stage_class(name)(model, tokenizer, data, args, **recipe.options)
-    with _trainable(stage, recipe.lora_rank):
+    with _trainable(stage, recipe):
         trainer = StageTrainer(stage, recipe, args)
         trainer.train(resume_from_checkpoint=resume_from and str(resume_from))
     trainer.save_state()
@@ -169,14 +170,16 @@ def _main_alone() -> Iterator[None]:
 
 
 @contextmanager
-def _trainable(stage: Stage, lora_rank: int | None) -> Iterator[None]:
+def _trainable(stage: Stage, recipe: StageRecipe) -> Iterator[None]:
     """Only the stage's parts learn. With a rank, their backbones learn through adapters, merged in afterwards."""
     for name, part in stage.model.named_children():
         part.requires_grad_(name in stage.parts)
-    adapted = [
-        get_peft_model(backbone, LoraConfig(r=lora_rank, lora_alpha=lora_rank, target_modules="all-linear"))
-        for backbone in (stage.backbones() if lora_rank else ())
-    ]
+    adapted = []
+    for backbone in stage.backbones() if recipe.lora_rank else ():
+        first = backbone.config.num_hidden_layers - recipe.lora_layers if recipe.lora_layers else -1
+        linear = [name for name, x in backbone.named_modules() if isinstance(x, nn.Linear) and layer_of(name) >= first]
+        lora = LoraConfig(r=recipe.lora_rank, lora_alpha=recipe.lora_rank, target_modules=linear)
+        adapted.append(get_peft_model(backbone, lora))
     yield
     for backbone in adapted:
         backbone.merge_and_unload()

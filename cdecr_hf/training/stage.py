@@ -55,7 +55,11 @@ class Stage(nn.Module):
             backbone.activation_checkpointing_enable(**settings)
 
     def resolver(self) -> Resolver:
-        return Resolver(self.model, self.tokenizer, self.precision)
+        """Only the stage that trains a cross-encoder asks it: before that it knows nothing, and takes long."""
+        resolver = Resolver(self.model, self.tokenizer, self.precision)
+        if "cross_encoder" not in self.parts:
+            resolver.judge = None
+        return resolver
 
     def tensor(self, values: Any) -> Tensor:
         return torch.as_tensor(values, device=self.model.device)

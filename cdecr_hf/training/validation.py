@@ -7,6 +7,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from cdecr_hf.models import CdecrConfig
+from cdecr_hf.models.pairing import pairs_of
 from cdecr_hf.resolve.linking import Links, link
 from cdecr_hf.resolve.pairs import Cascade
 from cdecr_hf.resolve.resolver import Resolver
@@ -60,9 +62,11 @@ def detection_f1(resolver: Resolver, corpora: Sequence[Corpus]) -> dict[str, flo
 
 
 def calibrate(resolver: Resolver, corpora: Sequence[Corpus], thresholds: Sequence[float]) -> dict[str, Scores]:
-    """Put the best threshold, and the weights of a calibrated confidence, in the config. Returns the scores."""
+    """Put the blend, the best threshold and the calibration of confidence in the config. Returns the scores."""
     config, papers = resolver.config, exams(resolver, corpora)
     scorers = [Cascade(resolver.model, exam.table, resolver.judge) for exam in papers]
+    if resolver.judge and config.linker:
+        config.blend = _blend(config, scorers, papers)
     tried = {}
     # Of equally good thresholds, the one nearest to the recipe's wins.
     for threshold in sorted(thresholds or [config.threshold], key=lambda value: abs(value - config.threshold)):
@@ -77,6 +81,18 @@ def calibrate(resolver: Resolver, corpora: Sequence[Corpus], thresholds: Sequenc
         _logistic(support[alone == lone], right[alone == lone], prior) for lone, prior in enumerate(config.calibration)
     ]
     return {exam.name: score for exam, score in zip(papers, scores, strict=True)}
+
+
+def _blend(config: CdecrConfig, scorers: Sequence[Cascade], papers: Sequence[Exam]) -> list[float]:
+    """How far to trust the linker and the cross-encoder. Their training pairs cannot say: both know them too well."""
+    verdicts, same = [np.empty((0, len(config.blend)))], [np.empty(0, bool)]
+    for scorer, exam in zip(scorers, papers, strict=True):
+        link(scorer, config)
+        if keys := list(scorer.judged):
+            a, b = pairs_of(np.array(keys))
+            verdicts.append(scorer.verdicts(keys, scorer.link(a, b)))
+            same.append(exam.gold[a] == exam.gold[b])
+    return _logistic(np.concatenate(verdicts), np.concatenate(same), config.blend)
 
 
 def rightness(links: Links, gold: np.ndarray) -> np.ndarray:

@@ -6,14 +6,14 @@ from hypothesis import strategies as st
 from transformers import AutoModel
 
 from cdecr_hf.documents import Document, InputError, Mention, Summary
-from cdecr_hf.models import FusedEncoder, FusedEncoderConfig
+from cdecr_hf.models import CrossEncoderConfig, FusedEncoder, FusedEncoderConfig
 from cdecr_hf.models.checkpoint import load_backbone
 from cdecr_hf.models.collator import CONTEXT, SUMMARY, Collator, by_length
-from cdecr_hf.models.tags import UNKNOWN, mentions_in, tags_of
+from cdecr_hf.models.tags import BEGIN, UNKNOWN, mentions_in, tags_of
 from cdecr_hf.models.windows import Windower
 from tests import tiny
 
-FAMILIES = ["bert", "roberta", "modernbert"]
+FAMILIES = ["bert", "roberta", "modernbert", "deberta-v2"]
 filler = st.lists(
     st.sampled_from(["the", "mill.", "Police", "café", "😀", "\r\n", "[SEP]", "</s>", "你好。"]), max_size=90
 )
@@ -96,6 +96,21 @@ def test_tags_turn_back_into_the_mentions_and_share_their_windows(tokenizer):
         tags = np.array(tags_of(tile, document))
         found += [(tile.window, *span) for span in mentions_in(tile, np.eye(3)[np.where(tags == UNKNOWN, 0, tags)])]
     assert found == windower.places([document])
+
+
+def test_a_detected_word_leaves_out_the_punctuation_around_it(tokenizer):
+    text = "Police:quake, mill blaze."
+    (tile,) = Windower(tokenizer, FusedEncoderConfig()).tiles(Document("d", text))
+    spans = mentions_in(tile, np.eye(3)[[BEGIN] * len(tile.words)])
+    words = [text[tile.offsets[first][0] : tile.offsets[last][1]].strip() for first, last in spans]
+    assert words == ["Police", ":", "quake", ",", "mill", "blaze", "."]
+
+
+def test_a_cross_encoders_window_is_centred_on_its_mention(tokenizer):
+    text, start, end = around(["the"] * 13, "quake", ["the"] * 13)
+    document = Document("d", text, mentions=(Mention("m", start, end),))
+    (place,) = Windower(tokenizer, CrossEncoderConfig(window_tokens=8)).places([document])
+    assert abs(place.first - (7 - place.last)) <= 1
 
 
 def test_words_outside_annotated_ranges_teach_nothing(tokenizer):

@@ -21,7 +21,7 @@ def test_an_adapter_holds_what_was_trained_and_can_be_trained_on(run, trained, t
     first, second = tmp_path / "first", tmp_path / "second"
     run("accurate", "--output_dir", trained("accurate"), "--adapter_dir", first)
     assert_same_weights(first, trained("accurate"))
-    assert (max(ranks(first, "encoder")), max(ranks(first, "cross_encoder"))) == (4, 8)
+    assert (max(ranks(first, "encoder")), max(ranks(first, "cross_encoder"))) == (4, 4)
 
     further = run("fast", "--start_from", first, "--adapter_dir", second, "--seed", 1)
     assert_same_weights(second, further)

@@ -3,18 +3,23 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
+from scipy.special import expit, logit
 from transformers import AutoModel, AutoTokenizer, pipeline
 
 from cdecr_hf import InputError, Resolver, write_documents
 from cdecr_hf.documents import as_documents
-from cdecr_hf.resolve.pairs import PairJudge
+from cdecr_hf.models import CdecrConfig
+from cdecr_hf.models.checkpoint import layer_of
+from cdecr_hf.models.pairing import pair_keys
+from cdecr_hf.resolve.pairs import Cascade, PairJudge
 from cdecr_hf.training import parse_arguments, train
 from cdecr_hf.training import run as running
 from cdecr_hf.training.recipe import Recipe
 from tests import tiny
-from tests.training.runs import SMALL, clusters, distance, results, weights
+from tests.training.runs import SMALL, clusters, distance, evaluations, results, state, weights
 
 ARTICLES = tiny.articles(2, seed=2)
 
@@ -54,14 +59,55 @@ def test_the_papers_cross_encoder_starts_from_the_fresh_backbone(run, backbones)
     assert 0 < max(moved) < 0.03
 
 
-def test_accurate_starts_as_fast_with_a_copy_of_its_encoder(run, trained):
-    frozen = ["stages.cross_encoder.arguments.learning_rate=0.0"]
-    got = weights(folder := run("accurate", changes=frozen))
-    assert all(torch.equal(got[f"cross_{key}"], got[key]) for key in got if key.startswith("encoder.backbone"))
-    on_fast = run("accurate", "--start_from", trained("fast"), "--stages", "cross_encoder", changes=frozen)
-    fast, accurate = (Resolver.from_pretrained(x).resolve(ARTICLES).documents for x in (trained("fast"), on_fast))
-    assert clusters(fast) == clusters(accurate)
-    assert distance(folder, trained("accurate"), "cross_encoder.backbone") > 0
+def test_parts_keep_the_first_layers_and_adapt_the_last(run, backbones, tmp_path):
+    changes = ["model.layers=1", "stages.cross_encoder.lora_layers=1"]
+    got = weights(folder := run("accurate", "--adapter_dir", tmp_path / "adapter", changes=changes))
+    original = {key: value for key, value in weights(backbones["accurate"]).items() if "pooler" not in key}
+
+    def layers(part, changed):
+        mine = {key: got[name] for key in original if (name := f"{part}.backbone.{key}") in got}
+        return {layer_of(key) for key, value in mine.items() if torch.equal(value, original[key]) != changed}
+
+    assert layers("encoder", False) == {-1, 0} and layers("encoder", True) == {0}
+    assert layers("cross_encoder", False) == {-1, 0, 1} and layers("cross_encoder", True) == {1}
+    adapted, report = AutoModel.from_pretrained(tmp_path / "adapter", output_loading_info=True)
+    assert not report["unexpected_keys"]
+    torch.testing.assert_close(adapted.state_dict(), got, atol=1e-4, rtol=1e-3)
+    further = run("accurate", "--start_from", folder, "--learning_rate", 0, "--stages", "cross_encoder")
+    assert distance(folder, further) == 0, "a checkpoint's parts keep their own numbers of layers"
+
+
+def test_a_cross_encoder_added_to_a_checkpoint_starts_from_its_encoder(run, trained):
+    got = weights(run("accurate", "--start_from", trained("fast"), "--stages", "cross_encoder", "--learning_rate", 0))
+    backbone = {key: value for key, value in weights(trained("fast")).items() if key.startswith("encoder.backbone")}
+    assert backbone and all(torch.equal(got[f"cross_{key}"], value) for key, value in backbone.items())
+
+
+def test_only_unsure_pairs_get_the_blend(trained):
+    resolver = Resolver.from_pretrained(trained("accurate"))
+    assert list(resolver.config.blend) != list(CdecrConfig.blend), "validation has chosen it"
+    table, (a, b) = resolver.encode(ARTICLES)[1], np.triu_indices(18, 1)
+    linked = Cascade(resolver.model, table, None)(a, b)
+    low, high = resolver.config.unsure = np.quantile(linked, [0.8, 0.95])
+    resolver.config.blend = (0.5, 2, -1)
+    scorer = Cascade(resolver.model, table, resolver.judge)
+    found, unsure = scorer(a, b), (low <= linked) & (linked <= high)
+    assert sorted(scorer.judged) == pair_keys(a, b)[unsure].tolist()
+    judged = np.array([scorer.judged[key] for key in sorted(scorer.judged)])
+    np.testing.assert_allclose(found[unsure], expit(0.5 * logit(linked[unsure]) + 2 * judged - 1), atol=1e-4)
+    assert (found[~unsure] == linked[~unsure]).all()
+
+
+def test_no_stage_asks_a_cross_encoder_that_has_not_been_trained(run, monkeypatch):
+    monkeypatch.setattr(PairJudge, "__call__", lambda *_: pytest.fail("a pair was judged"))
+    monkeypatch.setattr(running, "_finish", lambda *_: None)
+    folder = run("accurate", changes=["model.unsure=[0, 1]", "stages.encoder.arguments.eval_strategy=epoch"])
+    assert evaluations(folder, "encoder") and evaluations(folder, "linker")
+
+
+def test_the_cross_encoder_draws_as_many_pairs_as_the_recipe_says(run):
+    changes = ["stages.cross_encoder.options.pairs=24", "stages.cross_encoder.batch_size=8"]
+    assert state(run("accurate", changes=changes), "cross_encoder")["global_step"] == 3
 
 
 def test_data_without_summaries_gives_the_baseline(run, trained, files, tmp_path):
@@ -141,10 +187,10 @@ def test_without_arguments_fast_trains_on_ecb_plus_in_the_working_folder(tiny_ba
 def test_a_recipe_extends_another_key_by_key(tmp_path):
     (tmp_path / "base.yaml").write_text("extends: accurate\nstages: {linker: null, encoder: {batch_size: 8}}")
     (tmp_path / "mine.yaml").write_text("extends: base.yaml\nmodel: {neighbours: 3}")
-    mine, fast = Recipe.load(str(tmp_path / "mine.yaml"), ["stages.encoder.patience=7"]), Recipe.load("fast")
-    assert list(mine.stages) == [*(name for name in fast.stages if name != "linker"), "cross_encoder"]
-    assert mine.stages["encoder"] == replace(fast.stages["encoder"], batch_size=8, patience=7)
-    assert (mine.backbone, mine.model["neighbours"], mine.model["linker"]) == (fast.backbone, 3, True)
+    mine, base = Recipe.load(str(tmp_path / "mine.yaml"), ["stages.encoder.patience=7"]), Recipe.load("accurate")
+    assert list(mine.stages) == ["encoder", "cross_encoder"]
+    assert mine.stages["encoder"] == replace(base.stages["encoder"], batch_size=8, patience=7)
+    assert (mine.backbone, mine.model["neighbours"], mine.model["linker"]) == (base.backbone, 3, True)
 
 
 @pytest.mark.parametrize(
@@ -170,6 +216,7 @@ def test_a_bad_recipe_file_is_refused_with_its_cause(text, cause, tmp_path):
     [
         ("fast", "--set model.neighbors=3", "no setting 'neighbors'"),
         ("fast", "--set model.neighbours=many", "neighbours cannot be 'many'"),
+        ("fast", "--set model.layers=0", "layers cannot be 0"),
         ("fast", "--set model.linker=false", "nothing scores its pairs"),
         ("fast", "--set neighbours", "NAME=VALUE"),
         ("fast", "--set thresholds=[50]", "between 0 and 1"),

@@ -10,7 +10,7 @@ from sqlite3 import Connection
 import numpy as np
 
 from cdecr_hf.resolve.clustering import cluster
-from cdecr_hf.resolve.linking import Links
+from cdecr_hf.resolve.linking import Links, merge_rule
 from cdecr_hf.resolve.pairs import Cascade
 from cdecr_hf.resolve.resolver import Resolver
 from cdecr_hf.resolve.store import records
@@ -79,8 +79,7 @@ def attach(index: Index, table: MentionTable, days: np.ndarray, window: int | No
     if len(sample) or not near.all():
         existing = np.concatenate([np.arange(new), new + np.searchsorted(proposed, sample_events)])
         score, real = _scorer(db, resolver, table, sample), b < len(existing)
-        rule = {"threshold": config.threshold, "budget": config.merge_budget, "linkage": config.linkage}
-        labels = cluster(existing, a[real], b[real], probability[real], score, **rule)
+        labels = cluster(existing, a[real], b[real], probability[real], score, **merge_rule(config))
     confidence = Links(np.append(labels, len(labels)), a, b, probability).confidence(config.calibration)[:-1]
     events = np.concatenate([np.zeros(new, np.int64), sample_events])
     return Attachment(labels, confidence.round(3), events, new + np.flatnonzero(lone), sample[lone])

@@ -1,13 +1,28 @@
-# `fast`, and then a cross-encoder that corrects the linker where it is unsure.
+# `fast` on a backbone that knows entailment, and then a cross-encoder that corrects the linker where it is unsure.
+# The shipped checkpoint is this recipe on ECB+ and GVC.
 extends: fast
+backbone: cross-encoder/nli-deberta-v3-xsmall
 model:
-  cross_encoder_config: {window_tokens: 48, summary_tokens: 56, classifier_size: 128}
+  # The last of its twelve layers serve the entailment label, and have forgotten the single words.
+  layers: 5
+  summary_tokens: 48
+  cross_encoder_config: {layers: 8, window_tokens: 48, summary_tokens: 44, classifier_size: 64}
   unsure: [0.15, 0.85]
+  threshold: 0.45
+thresholds: [0.4, 0.45, 0.5]
 stages:
+  encoder:
+    lora_rank: 16
+    arguments: {num_train_epochs: 2, eval_strategy: "no"}
   cross_encoder:
     batch_size: 32
     lora_rank: 16
-    learning_rate_scale: {cross_encoder.classifier: 0.3}
-    # Wider than at inference, because the linker is surer of the pairs that it was trained on.
-    options: {neighbours: 10, unsure: [0.1, 0.9]}
-    arguments: {num_train_epochs: 2, learning_rate: 5.0e-4, warmup_steps: 0.06, weight_decay: 0.01}
+    lora_layers: 5
+    options: {neighbours: 16, pairs: 18000}
+    arguments:
+      num_train_epochs: 1
+      learning_rate: 6.0e-4
+      warmup_steps: 0.05
+      weight_decay: 0.01
+      eval_strategy: "no"
+      save_steps: 100

@@ -3,6 +3,8 @@ backbone: sentence-transformers/all-MiniLM-L6-v2
 # Dropout takes a third of a CPU's training time.
 backbone_settings: {hidden_dropout_prob: 0.0, attention_probs_dropout_prob: 0.0}
 model:
+  # The sixth layer serves whole sentences, and tells words apart less well than the fifth.
+  layers: 5
   window_tokens: 96
   summary_tokens: 56
   view_size: 192
@@ -21,10 +23,10 @@ stages:
   encoder:
     batch_size: 64
     lora_rank: 32
-    learning_rate_scale: {encoder.views: 0.3, linker: 3, detector: 2}
+    learning_rate_scale: {encoder.views: 0.2, linker: 4, detector: 2}
     options: {summary_share: 0.5, detection_share: 0.1}
-    arguments: {num_train_epochs: 4, learning_rate: 1.0e-3, warmup_steps: 0.06, weight_decay: 0.01}
+    arguments: {num_train_epochs: 4, learning_rate: 8.0e-4, warmup_steps: 0.06, weight_decay: 0.01}
   linker:
     batch_size: 1024
-    options: {neighbours: 30, noise: [0.2, 0.1], afresh: true}
+    options: {neighbours: 30, scattered: 10, noise: [0.2, 0.1], afresh: true}
     arguments: {num_train_epochs: 3, learning_rate: 4.0e-3, warmup_steps: 0.05, weight_decay: 0.5}

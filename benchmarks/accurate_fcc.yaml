@@ -1,0 +1,8 @@
+# `accurate` for FCC with summaries. The corpus is small, and a sentence alone seldom says which match it means.
+extends: accurate
+stages:
+  encoder:
+    options: {summary_share: 0.9}
+    arguments: {num_train_epochs: 3}
+  cross_encoder:
+    options: {pairs: 4800, summary_shares: [1]}
