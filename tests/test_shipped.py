@@ -67,6 +67,19 @@ def test_a_repeated_footer_forms_no_event(resolver):
     assert shared(result, "earthquake") == [set(TAVORA), set(KELDARA)]
 
 
+def test_an_aside_in_another_story_joins_the_event_that_it_names(resolver):
+    aside = "\nOn Tuesday a strong earthquake struck Port Almira, in Tavora province."
+    texts = {"quake": ARTICLES[TAVORA[0]], "takeover": ARTICLES["takeover-market-ledger"] + aside}
+    result = resolver.resolve([{"id": name, "text": text} for name, text in texts.items()], progress=False)
+    assert shared(result, "earthquake") == [set(texts)]
+
+
+def test_a_formula_that_two_stories_share_is_no_shared_event(resolver):
+    result = resolve(resolver, [TAVORA[0], "takeover-market-ledger"], "\nThe condition of those injured is unknown.")
+    assert sum(m.words == "injured" for event in result.events for m in event.mentions) >= 2
+    assert all(len(event.documents) == 1 for event in result.events)
+
+
 def test_reporting_verbs_link_only_where_they_report_the_same(resolver):
     repeated = " The mayor said the harbour would stay closed until Friday."
     endings = [" Doctors said blood was running short.", " A teacher said classes were cancelled."]

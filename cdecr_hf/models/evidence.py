@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from cdecr_hf.documents import Document, Mention, Span, sentence_spans, sentences_of
-from cdecr_hf.models.lexical import BUCKETS, KINDS, bags, block_sums, cosines, sketch, words_of
+from cdecr_hf.models.lexical import BUCKETS, KINDS, NAMES, bags, block_sums, cosines, only, sketch, words_of
 
 LEAD_WORDS = 40
 # A summary's first words say who did what; the rest is background.
@@ -45,6 +45,7 @@ class Evidence:
     triggers: sparse.csr_array
     # One row a sentence that has mentions
     sentences: sparse.csr_array
+    names: sparse.csr_array  # without the first word, whose capital says nothing
     # One row a document
     documents: sparse.csr_array
     sketches: np.ndarray
@@ -94,6 +95,7 @@ class Evidence:
             summaries=_beside(summaries, bags(heads, idf, by_kind=True)),
             triggers=_beside(stems, bags([*map(_trigrams, own)], None), *(bags(x, idf) for x in (before, after, near))),
             sentences=sentences,
+            names=only(bags([words[1:] for words in sentence_words], idf, by_kind=True), NAMES),
             documents=whole,
             sketches=sketch(whole),
             days=np.array([date.fromisoformat(d.date[:10]).toordinal() if d.date else np.nan for d in documents]),

@@ -59,6 +59,14 @@ def bags(texts: Sequence[Sequence[str]], idf: np.ndarray | None, *, by_kind: boo
     return counts
 
 
+def only(matrix: sparse.csr_array, kind: int) -> sparse.csr_array:
+    """The matrix with the blocks of all other kinds empty."""
+    kept = matrix.copy()
+    kept.data[kept.indices // BUCKETS != kind] = 0
+    kept.eliminate_zeros()
+    return kept
+
+
 def sketch(matrix: sparse.csr_array, width: int = 192) -> np.ndarray:
     """Short dense rows with about the same cosines as the words and names of `matrix`."""
     entries = matrix[:, : 2 * BUCKETS].tocoo()

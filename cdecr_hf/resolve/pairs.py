@@ -20,6 +20,8 @@ LINKER_BLOCK = 16_384
 # Few enough pairs for their vectors to stay in the processor's cache.
 VECTOR_BLOCK = 256
 JUDGE_BLOCK = 16  # batches
+# Below this probability a pair is not worth the rules' time.
+UNLIKELY = 0.05
 
 
 @torch.no_grad()
@@ -64,7 +66,8 @@ class Cascade:
         probability = np.full(len(a), np.nan, np.float32)
         if self.model.linker and len(a):
             probability = self.link(a, b, progress=progress)
-        probability[self.table.ruled_out(a, b)] = -1
+        likely = np.flatnonzero(probability >= UNLIKELY)
+        probability[likely[self.table.ruled_out(a[likely], b[likely])]] = -1
         if self.judge:
             low, high = self.model.config.unsure
             unsure = ~((probability < low) | (probability > high))

@@ -12,6 +12,7 @@ from cdecr_hf.documents import Document
 from cdecr_hf.models.evidence import Evidence
 from cdecr_hf.models.heads import TRAITS, VIEWS
 from cdecr_hf.models.windows import Place
+from cdecr_hf.resolve.asides import formulas
 from cdecr_hf.resolve.boilerplate import in_boilerplate
 from cdecr_hf.resolve.reporting import is_reporting, other_statements
 
@@ -34,13 +35,13 @@ class MentionTable:
         return len(self.spans)
 
     def ruled_out(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """Which pairs no score can link: those with a mention in boilerplate, and those of two different statements."""
-        if self.evidence is None:
+        """Which pairs no score can link: those with a mention in boilerplate, different statements, and formulas."""
+        if self.evidence is None or not len(a):
             return np.zeros(len(a), bool)
         boilerplate, reporting = self._kinds
         out = boilerplate[a] | boilerplate[b]
         out[other_statements(self.evidence, reporting, a, b)] = True
-        return out
+        return out | formulas(self.evidence, a, b)
 
     @cached_property
     def _kinds(self) -> tuple[np.ndarray, np.ndarray]:
