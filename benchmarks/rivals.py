@@ -61,6 +61,16 @@ def embeddings(data: Path) -> Iterator[str]:
         yield f"{name}: F1 {scores[0]:.1f} against {scores[1]:.1f}"
 
 
+def accurate(data: Path) -> Iterator[str]:
+    """What the cross-encoder costs, on ECB+ test with summaries."""
+    test = corpus(data, "ecb_plus.test")
+    resolvers = [Resolver.from_pretrained(name) for name in ("fast", "accurate")]
+    for resolver in resolvers:
+        resolver.resolve(test[:3], progress=False)
+    fast, slow = side_by_side(*(partial(resolver.resolve, test, progress=False) for resolver in resolvers), rounds=1)
+    yield f"accurate {slow:.0f} s against fast's {fast:.1f} s, {slow / fast:.1f} times as long"
+
+
 def paper(data: Path) -> Iterator[str]:
     """`fast` with summaries, and our `paper` inference, against the release: RoBERTa-large in fp32, padded to 512.
 

@@ -14,6 +14,7 @@ HOMES = {
     "features": "features",
     "embeddings": "rivals",
     "paper": "rivals",
+    "accurate": "rivals",
     "articles": "scaling",
     "mentions": "scaling",
     "store": "scaling",

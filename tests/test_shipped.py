@@ -1,4 +1,4 @@
-"""The shipped checkpoint on real sentences. The first run downloads its backbone."""
+"""The shipped checkpoints on real sentences. The first run downloads their backbones."""
 
 import json
 import random
@@ -9,7 +9,7 @@ import pytest
 
 from cdecr_hf import Resolver, read_documents, score_documents
 from cdecr_hf.cli import main
-from cdecr_hf.models.checkpoint import SHIPPED
+from cdecr_hf.models.checkpoint import SHIPPED, load_backbone, load_config
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 ARTICLES = {path.stem: path.read_text() for path in sorted((EXAMPLES / "articles").glob("*.txt"))}
@@ -20,6 +20,15 @@ KELDARA = ["quake-highland-courier", "quake-northern-dispatch"]
 @pytest.fixture(scope="module")
 def resolver():
     return Resolver.from_pretrained()
+
+
+@pytest.fixture(scope="module")
+def accurate():
+    try:
+        load_backbone(load_config("accurate").adapter_of)
+    except OSError as error:
+        pytest.skip(f"the backbone of accurate cannot be downloaded here: {error}")
+    return Resolver.from_pretrained("accurate", precision="fp32")
 
 
 def resolve(resolver, names, footer=""):
@@ -43,6 +52,12 @@ def test_after_the_first_run_the_hub_is_not_asked(resolver, monkeypatch):
 
 def test_two_look_alike_earthquakes_are_two_events(resolver):
     assert shared(resolve(resolver, ARTICLES), "earthquake") == [set(TAVORA), set(KELDARA)]
+
+
+def test_accurate_tells_them_apart_from_raw_text_too(accurate):
+    result = resolve(accurate, [*TAVORA[:2], KELDARA[0]])
+    assert shared(result, "earthquake") == [set(TAVORA[:2])]
+    assert all(m.words[0].isalnum() and m.words[-1].isalnum() for event in result.events for m in event.mentions)
 
 
 def test_two_articles_alone_share_an_event_only_if_they_tell_of_the_same(resolver):

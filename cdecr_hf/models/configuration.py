@@ -24,6 +24,7 @@ class FusedEncoderConfig(PreTrainedConfig):
     """
 
     model_type = "cdecr-encoder"
+    # Mentions without a summary are read in their sentence's tile, in one pass, and not each in a centred window.
     shares_windows: ClassVar = True
     sub_configs_defaults: ClassVar = {"text_config": SubConfigSpec(config_class=AutoConfig, model_type="bert")}
 

@@ -10,6 +10,8 @@ from cdecr_hf.models.lexical import BUCKETS
 
 VIEWS = ("event", "word", "trigger", "context", "gist")
 TRAITS = 8
+# The cosine at which an untrained compact classifier gives even odds.
+EVEN_COSINE = 0.6
 
 
 def pool_spans(hidden: Tensor, spans: Tensor, *, summaries: bool) -> Tensor:
@@ -110,7 +112,8 @@ class CompactClassifier(nn.Module):
 
     def judge(self, a: Tensor, b: Tensor) -> Tensor:
         a, b = (functional.layer_norm(x.unflatten(1, (-1, self.hidden)).sum(1), (self.hidden,)) for x in (a, b))
-        return 4 * (a * b).mean(1) - 2.4 + self.layers(torch.cat([a * b, (a - b).abs(), a + b], dim=1)).squeeze(1)
+        cosine = (a * b).mean(1)
+        return 4 * (cosine - EVEN_COSINE) + self.layers(torch.cat([a * b, (a - b).abs(), a + b], dim=1)).squeeze(1)
 
 
 class Detector(nn.Module):
