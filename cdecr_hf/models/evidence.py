@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from cdecr_hf.documents import Document, Mention, Span, sentence_spans, sentences_of
-from cdecr_hf.models.lexical import BUCKETS, KINDS, NAMES, bags, block_sums, cosines, only, sketch, words_of
+from cdecr_hf.models.lexical import BUCKETS, KINDS, bags, block_sums, cosines, rare_names, sketch, words_of
 
 LEAD_WORDS = 40
 # A summary's first words say who did what; the rest is background.
@@ -95,7 +95,7 @@ class Evidence:
             summaries=_beside(summaries, bags(heads, idf, by_kind=True)),
             triggers=_beside(stems, bags([*map(_trigrams, own)], None), *(bags(x, idf) for x in (before, after, near))),
             sentences=sentences,
-            names=only(bags([words[1:] for words in sentence_words], idf, by_kind=True), NAMES),
+            names=rare_names([words[1:] for words in sentence_words], idf),
             documents=whole,
             sketches=sketch(whole),
             days=np.array([date.fromisoformat(d.date[:10]).toordinal() if d.date else np.nan for d in documents]),

@@ -15,6 +15,8 @@ from cdecr_hf.models.pairing import pair_keys, pairs_of
 BUCKETS = 1 << 18
 KINDS = ("words", "names", "numbers", "times")
 WORDS, NAMES, NUMBERS, TIMES = range(4)
+# A word with this share of the highest IDF is in about 3% of the training articles.
+RARE = 0.76
 
 # Letters and digits apart, and no punctuation, so that tokenised and ordinary text give the same words.
 words_of = re.compile(r"[^\W\d_]+|\d+").findall
@@ -59,12 +61,13 @@ def bags(texts: Sequence[Sequence[str]], idf: np.ndarray | None, *, by_kind: boo
     return counts
 
 
-def only(matrix: sparse.csr_array, kind: int) -> sparse.csr_array:
-    """The matrix with the blocks of all other kinds empty."""
-    kept = matrix.copy()
-    kept.data[kept.indices // BUCKETS != kind] = 0
-    kept.eliminate_zeros()
-    return kept
+def rare_names(texts: Sequence[Sequence[str]], idf: np.ndarray) -> sparse.csr_array:
+    """Bags by kind that hold only the rare names: "Share" and "Facebook" have capitals too, on any page."""
+    names = bags(texts, idf, by_kind=True)
+    kinds, buckets = np.divmod(names.indices, BUCKETS)
+    names.data[(kinds != NAMES) | (idf[buckets] < RARE * idf.max())] = 0
+    names.eliminate_zeros()
+    return names
 
 
 def sketch(matrix: sparse.csr_array, width: int = 192) -> np.ndarray:

@@ -14,7 +14,7 @@ OTHER_STORY = 0.15
 
 
 def formulas(evidence: Evidence, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Which pairs are from different stories, and share no name in their sentences or their summaries."""
+    """Which pairs are from different stories, and share no rare name in their sentences and none in their summaries."""
     x, y = evidence.sentence[a], evidence.sentence[b]
     names = sum(evidence.names[own].multiply(evidence.sentences[other]).sum(1) for own, other in ((x, y), (y, x)))
     nameless = (names == 0) & (cosines(evidence.summaries, a, b)[:, NAMES] == 0)
