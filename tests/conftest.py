@@ -41,6 +41,8 @@ def tiny_checkpoint(tmp_path_factory, labelled, tiny_backbone):
     from cdecr_hf.training import parse_arguments, train
 
     changes = ["model.view_size=16", "model.int8=false", "stages.encoder.batch_size=24", "stages.linker.batch_size=128"]
+    # A random backbone has no similarities for the views to keep.
+    changes += ["stages.encoder.learning_rate_scale={encoder.views: 2, linker: 3}"]
     files = ["--train_file", labelled[0], "--validation_file", labelled[1], "--backbone", tiny_backbone]
     flags = ["--learning_rate", 5e-3, "--num_train_epochs", 10, "--eval_strategy", "no", "--use_cpu"]
     output = ["--output_dir", tmp_path_factory.mktemp("checkpoint")]
