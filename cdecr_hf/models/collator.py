@@ -71,6 +71,10 @@ class Collator:
             rows.append(row)
         return self._pad(rows) | {"spans": torch.tensor(spans)}
 
+    def pair_size(self, a: Place, b: Place) -> int:
+        """The tokens of a row of `pairs`, without the special ones."""
+        return min(a.window.size + b.window.size, self.room)
+
     def _pad(self, rows: list[list[int]]) -> dict[str, torch.Tensor]:
         lengths = np.array([len(row) for row in rows])
         mask = np.arange(lengths.max()) < lengths[:, None]

@@ -66,15 +66,16 @@ class Cascade:
         probability = np.full(len(a), np.nan, np.float32)
         if self.model.linker and len(a):
             probability = self.link(a, b, progress=progress)
-        likely = np.flatnonzero(probability >= UNLIKELY)
-        probability[likely[self.table.ruled_out(a[likely], b[likely])]] = -1
+        likely, out = probability >= UNLIKELY, np.zeros(len(a), bool)
+        out[likely] = self.table.ruled_out(a[likely], b[likely])
+        probability[out] = 0
         if self.judge:
             low, high = self.model.config.unsure
-            unsure = ~((probability < low) | (probability > high))
+            unsure = ~(out | (probability < low) | (probability > high))
             keys = pair_keys(a[unsure], b[unsure]).tolist()
             self._judge(self.judge, sorted({key for key in keys if key not in self.judged}), progress)
             probability[unsure] = expit(self.verdicts(keys, probability[unsure]) @ self.model.config.blend)
-        return probability.clip(min=0)
+        return probability
 
     def verdicts(self, keys: list[int], linked: np.ndarray) -> np.ndarray:
         """What `blend` weighs, for pairs that have been judged and that the linker gave these probabilities."""
@@ -96,7 +97,7 @@ class Cascade:
     def _judge(self, judge: PairJudge, keys: list[int], progress: bool) -> None:
         places = self.table.places
         pairs = [(places[a], places[b]) for a, b in zip(*pairs_of(np.array(keys, np.int64)), strict=True)]
-        lengths = [min(a.window.size + b.window.size, judge.collator.room) for a, b in pairs]
+        lengths = [judge.collator.pair_size(a, b) for a, b in pairs]
         batches = list(by_length(lengths, judge.runtime.batch_tokens))
         jobs = [batches[start : start + JUDGE_BLOCK] for start in range(0, len(batches), JUDGE_BLOCK)]
         done = sharded(lambda job: judge([[pairs[n] for n in batch] for batch in job]), jobs)

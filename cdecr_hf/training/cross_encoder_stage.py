@@ -91,7 +91,7 @@ class CrossEncoderStage(Stage):
 
     def loss(self, examples: np.ndarray) -> Tensor:
         assert self.model.cross_encoder
-        sizes = [min(sum(place.window.size for place in self.pairs[n]), self.collator.room) for n in examples]
+        sizes = [self.collator.pair_size(*self.pairs[n]) for n in examples]
         groups = [examples[group] for group in by_length(sizes, self.batch_tokens)]
         inputs = (self.tensors(self.collator.pairs([self.pairs[n] for n in group])) for group in groups)
         logits, examples = torch.cat([self.model.cross_encoder(**x) for x in inputs]), np.concatenate(groups)
