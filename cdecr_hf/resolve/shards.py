@@ -1,5 +1,6 @@
 """Dividing work between the processes of `accelerate launch`. One process is the same code with one shard."""
 
+import atexit
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
@@ -16,6 +17,13 @@ def cooperate() -> None:
     resolver inside someone else's distributed job waits for nobody."""
     global _cooperating
     _cooperating = True
+
+
+@atexit.register
+def _leave() -> None:
+    """Join Gloo's threads: one that still needs Python while Python shuts down aborts a process that had succeeded."""
+    if world()[1] > 1 and distributed.get_backend() == "gloo":
+        distributed.destroy_process_group()
 
 
 def world() -> tuple[int, int]:

@@ -65,10 +65,10 @@ def test_two_processes_evaluate_to_the_same_scores(in_two):
     assert scores == evaluate(*parse_arguments(scoring)) | {"processes": 2}
 
 
-def test_two_processes_resolve_to_the_same_clusters(trained, large, tmp_path):
+def test_two_processes_resolve_to_the_same_clusters_and_leave_cleanly(trained, large, tmp_path):
     arguments = ["resolve", str(large), "--model", str(trained("accurate", *FLAGS)), "--device", "cpu", "--quiet"]
     assert main([*arguments, "--output", str(tmp_path / "one.jsonl")]) == 0
-    printed = launch("-m", "cdecr_hf", *arguments)
+    printed = launch("-m", "tests.training.leaving", *arguments)
     (tmp_path / "two.jsonl").write_text(printed[printed.index("{") :])
     one, two = (clusters(read_documents(tmp_path / name)) for name in ("one.jsonl", "two.jsonl"))
     assert [mention[:3] for mention in one] == [mention[:3] for mention in two]
