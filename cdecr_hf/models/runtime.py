@@ -1,6 +1,7 @@
 """Running a backbone for inference: in float32, in bfloat16, or in int8 through ONNX Runtime."""
 
 import logging
+import os
 import warnings
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +19,9 @@ from cdecr_hf.documents import InputError, atomic_path
 from cdecr_hf.models.checkpoint import fingerprint
 
 logger = logging.getLogger(__name__)
+
+# ONNX Runtime makes a device id and starts its uploader on import, before any call could stop it.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 PRECISIONS = ("fp32", "bf16", "int8")
 WAVE = 32
@@ -69,7 +73,6 @@ class Runtime:
     def _session(self) -> Any:
         import onnxruntime
 
-        onnxruntime.disable_telemetry_events()
         path = cached_assets_path("cdecr-hf", "int8") / f"{fingerprint(self.backbone)[:32]}-1.onnx"
         if not path.exists():
             logger.info("Preparing the int8 model; this happens once.")

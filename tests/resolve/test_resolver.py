@@ -1,6 +1,9 @@
 import json
 import logging
+import os
 import random
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -122,6 +125,13 @@ def test_int8_agrees_with_float32(tiny_checkpoint, resolver, monkeypatch, tmp_pa
         quick = Resolver.from_pretrained(tiny_checkpoint, precision=precision).encoder(documents)[1]
         assert 0 < np.linalg.norm(quick - exact) < 0.1 * np.linalg.norm(exact)
     assert logging.root.handlers == [], "the export would have every later message printed twice"
+
+
+def test_onnx_runtime_keeps_no_telemetry(tmp_path):
+    env = {name: value for name, value in os.environ.items() if name not in ("ORT_DISABLE_TELEMETRY", "CI")}
+    env |= {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", "import cdecr_hf.models.runtime; import onnxruntime"], env=env, check=True)
+    assert not list(tmp_path.rglob("*onnxruntime*")), "it keeps its device id and its queue of events there"
 
 
 def test_doubtful_mentions_fit_the_budget_and_have_no_summary(resolver):
