@@ -17,9 +17,10 @@ from cdecr_hf.models.pairing import pair_keys
 from cdecr_hf.resolve.pairs import Cascade, PairJudge
 from cdecr_hf.training import parse_arguments, train
 from cdecr_hf.training import run as running
+from cdecr_hf.training.preparing import check_recipe
 from cdecr_hf.training.recipe import Recipe
 from tests import tiny
-from tests.training.runs import SMALL, clusters, distance, evaluations, results, state, weights
+from tests.training.runs import ROOT, SMALL, clusters, distance, evaluations, results, state, weights
 
 ARTICLES = tiny.articles(2, seed=2)
 
@@ -260,3 +261,10 @@ def test_bad_data_is_refused_with_the_files_name(spoil, cause, run, files, tmp_p
 def test_training_files_need_validation_files(run, files):
     with pytest.raises(InputError, match="needs --validation_file"):
         run("fast", data=files[:2])
+
+
+def test_the_benchmarks_recipes_are_valid():
+    recipes = {path.stem: Recipe.load(str(path)) for path in (ROOT / "benchmarks" / "recipes").glob("*.yaml")}
+    assert {"ecb_plus", "gvc", "fcc", "paper_small"} <= set(recipes)
+    for recipe in recipes.values():
+        check_recipe(recipe)
