@@ -15,7 +15,11 @@ OTHER_STORY = 0.15
 
 def formulas(evidence: Evidence, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Which pairs are from different stories, and share no rare name in their sentences and none in their summaries."""
+    apart = cosines(evidence.documents, evidence.document[a], evidence.document[b])[:, WORDS] < OTHER_STORY
+    if not apart.any():
+        return apart
+    a, b = a[apart], b[apart]
     x, y = evidence.sentence[a], evidence.sentence[b]
     names = sum(evidence.names[own].multiply(evidence.sentences[other]).sum(1) for own, other in ((x, y), (y, x)))
-    nameless = (names == 0) & (cosines(evidence.summaries, a, b)[:, NAMES] == 0)
-    return nameless & (cosines(evidence.documents, evidence.document[a], evidence.document[b])[:, WORDS] < OTHER_STORY)
+    apart[np.flatnonzero(apart)] = (names == 0) & (cosines(evidence.summaries, a, b)[:, NAMES] == 0)
+    return apart

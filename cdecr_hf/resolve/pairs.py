@@ -66,8 +66,10 @@ class Cascade:
         probability = np.full(len(a), np.nan, np.float32)
         if self.model.linker and len(a):
             probability = self.link(a, b, progress=progress)
-        likely, out = probability >= UNLIKELY, np.zeros(len(a), bool)
-        out[likely] = self.table.ruled_out(a[likely], b[likely])
+        likely, out = np.flatnonzero(probability >= UNLIKELY), np.zeros(len(a), bool)
+        for start in range(0, len(likely), LINKER_BLOCK):
+            block = likely[start : start + LINKER_BLOCK]
+            out[block] = self.table.ruled_out(a[block], b[block])
         probability[out] = 0
         if self.judge:
             low, high = self.model.config.unsure

@@ -127,6 +127,18 @@ def test_int8_agrees_with_float32(tiny_checkpoint, resolver, monkeypatch, tmp_pa
     assert logging.root.handlers == [], "the export would have every later message printed twice"
 
 
+def test_the_rules_read_pairs_in_blocks_of_bounded_size(resolver, monkeypatch):
+    table = resolver.encode(tiny.articles(4, seed=7))[1]
+    a, b = np.triu_indices(len(table), 1)
+    whole, sizes = Cascade(resolver.model, table, None)(a, b), []
+    ruled_out = type(table).ruled_out
+    monkeypatch.setattr(type(table), "ruled_out", lambda *args: sizes.append(len(args[1])) or ruled_out(*args))
+    monkeypatch.setattr("cdecr_hf.resolve.pairs.LINKER_BLOCK", 16)
+    assert Cascade(resolver.model, table, None)(a, b) == pytest.approx(whole, abs=1e-5)
+    assert len(sizes) > 1
+    assert max(sizes) == 16
+
+
 def test_onnx_runtime_keeps_no_telemetry(tmp_path):
     env = {name: value for name, value in os.environ.items() if name not in ("ORT_DISABLE_TELEMETRY", "CI")}
     env |= {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
