@@ -1,7 +1,6 @@
 # Takes the shipped `accurate` on to FCC: --start_from accurate --dataset fcc_summarized
 extends: accurate
 model: {detector: false}
-thresholds: [0.2, 0.25, 0.3, 0.35, 0.4, 0.45]
 stages:
   encoder:
     # A sentence alone seldom says which match it means.

@@ -1,7 +1,6 @@
 # Takes the shipped `accurate` further on GVC alone: --start_from accurate --dataset gvc_summarized
 extends: accurate
 model: {detector: false}
-thresholds: [0.35, 0.4, 0.45, 0.5]
 stages:
   encoder:
     arguments: {num_train_epochs: 3}

@@ -8,6 +8,7 @@ from transformers.configuration_utils import SubConfigSpec
 from cdecr_hf.documents import InputError
 
 FORMAT_VERSION = 1
+RULES = ("boilerplate", "statements", "formulas")
 
 
 class FusedEncoderConfig(PreTrainedConfig):
@@ -59,6 +60,7 @@ class CdecrConfig(FusedEncoderConfig):
         cross_encoder_config: The cross-encoder, if there is one.
         unsure: The linker's probabilities between which the cross-encoder is asked.
         blend: There, the weights of the linker's logit, of the cross-encoder's, and of a 1.
+        rules: Which of the RULES may overrule a linker.
         neighbours: Candidates retrieved for each mention.
         passes: Most rounds of retrieval; after the first, only clusters that have met few others search.
         threshold: Two clusters merge if the mean probability of the pairs across them reaches this.
@@ -82,6 +84,7 @@ class CdecrConfig(FusedEncoderConfig):
     cross_encoder_config: dict | PreTrainedConfig | None = None
     unsure: tuple[float, float] | list[float] = (0.15, 0.85)
     blend: tuple | list = (0.6, 1.0, 0.0)
+    rules: tuple | list = RULES
     neighbours: int = 10
     passes: int = 1
     threshold: float = 0.5
@@ -101,6 +104,8 @@ class CdecrConfig(FusedEncoderConfig):
             )
         if self.linkage not in ("average", "pair"):
             raise InputError(f'linkage is "average" or "pair", not {self.linkage!r}')
+        if unknown := [rule for rule in self.rules if rule not in RULES]:
+            raise InputError(f"there is no rule {unknown[0]!r}; the rules are {', '.join(RULES)}")
         if self.linker and not self.view_size:
             raise InputError("a linker reads the compact views: set view_size")
         super().__post_init__(**kwargs)

@@ -3,7 +3,7 @@
 import yaml
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
-from cdecr_hf.models.configuration import CdecrConfig
+from cdecr_hf.models.configuration import RULES, CdecrConfig
 
 METRICS = {"muc": "MUC", "b_cubed": "B³", "ceafe": "CEAFe", "lea": "LEA"}
 
@@ -40,7 +40,7 @@ _TRAINING = """
 
 ## Validation scores
 
-F1 with gold mentions and singletons. These data also chose the epoch and the threshold ({threshold}).
+F1 with gold mentions and singletons. These data also chose the epoch and the threshold ({threshold}).{dropped}
 
 | data | {metrics} | CoNLL |
 |---|---|---|---|---|---|
@@ -93,9 +93,11 @@ def model_card(config: CdecrConfig, name: str) -> ModelCard:
         second=second,
     )
     if training:
+        dropped = ", ".join(f"`{rule}`" for rule in RULES if rule not in config.rules)
         text += _TRAINING.format(
             data="\n".join(f"- `{data}`: {size}" for data, size in training["data"].items()),
             threshold=config.threshold,
+            dropped=dropped and f" Rules that are off: {dropped}.",
             metrics=" | ".join(METRICS.values()),
             scores="\n".join(
                 f"| {data} | {' | '.join(f'{100 * f1:.1f}' for f1 in figures.values())} |"

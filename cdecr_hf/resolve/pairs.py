@@ -69,7 +69,7 @@ class Cascade:
         likely, out = np.flatnonzero(probability >= UNLIKELY), np.zeros(len(a), bool)
         for start in range(0, len(likely), LINKER_BLOCK):
             block = likely[start : start + LINKER_BLOCK]
-            out[block] = self.table.ruled_out(a[block], b[block])
+            out[block] = self.table.ruled_out(a[block], b[block], self.model.config.rules)
         probability[out] = 0
         if self.judge:
             low, high = self.model.config.unsure

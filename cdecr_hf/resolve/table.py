@@ -34,14 +34,19 @@ class MentionTable:
     def __len__(self) -> int:
         return len(self.spans)
 
-    def ruled_out(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    def ruled_out(self, a: np.ndarray, b: np.ndarray, rules: Sequence[str]) -> np.ndarray:
         """Which pairs no score can link: those with a mention in boilerplate, different statements, and formulas."""
+        out = np.zeros(len(a), bool)
         if self.evidence is None or not len(a):
-            return np.zeros(len(a), bool)
+            return out
         boilerplate, reporting = self._kinds
-        out = boilerplate[a] | boilerplate[b]
-        out[other_statements(self.evidence, reporting, a, b)] = True
-        return out | formulas(self.evidence, a, b)
+        if "boilerplate" in rules:
+            out |= boilerplate[a] | boilerplate[b]
+        if "statements" in rules:
+            out[other_statements(self.evidence, reporting, a, b)] = True
+        if "formulas" in rules:
+            out |= formulas(self.evidence, a, b)
+        return out
 
     @cached_property
     def _kinds(self) -> tuple[np.ndarray, np.ndarray]:

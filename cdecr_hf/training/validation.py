@@ -16,6 +16,9 @@ from cdecr_hf.resolve.table import MentionTable
 from cdecr_hf.scoring import Scores, detection_score, score_labels
 from cdecr_hf.training.data import Corpus
 
+# The rules guard against raw text that labelled data hardly have, so one is dropped only for this much CoNLL F1.
+RULE_WORTH = 0.01
+
 
 @dataclass(frozen=True)
 class Exam:
@@ -62,25 +65,53 @@ def detection_f1(resolver: Resolver, corpora: Sequence[Corpus]) -> dict[str, flo
 
 
 def calibrate(resolver: Resolver, corpora: Sequence[Corpus], thresholds: Sequence[float]) -> dict[str, Scores]:
-    """Put the blend, the best threshold and the calibration of confidence in the config. Returns the scores."""
+    """Choose the config's blend, rules, threshold and calibration of confidence. Returns the scores."""
     config, papers = resolver.config, exams(resolver, corpora)
     scorers = [Cascade(resolver.model, exam.table, resolver.judge) for exam in papers]
     if resolver.judge and config.linker:
         config.blend = _blend(config, scorers, papers)
-    tried = {}
     # Of equally good thresholds, the one nearest to the recipe's wins.
-    for threshold in sorted(thresholds or [config.threshold], key=lambda value: abs(value - config.threshold)):
-        config.threshold = threshold
-        links = [link(scorer, config) for scorer in scorers]
-        tried[config.threshold] = links, [score_labels(e.gold, x.labels) for e, x in zip(papers, links, strict=True)]
-    config.threshold = max(tried, key=lambda threshold: sum(scores.conll_f1 for scores in tried[threshold][1]))
-    links, scores = tried[config.threshold]
+    thresholds = sorted(thresholds or [config.threshold], key=lambda value: abs(value - config.threshold))
+
+    def best_with(rules: list[str]) -> _Trial:
+        return max((_Trial.of(config, rules, x, scorers, papers) for x in thresholds), key=lambda trial: trial.f1)
+
+    best = best_with(list(config.rules))
+    for rule in best.rules if config.linker else ():
+        without = best_with([other for other in best.rules if other != rule])
+        if without.f1 >= best.f1 + RULE_WORTH:
+            best = without
+    config.rules, config.threshold, links = best.rules, best.threshold, best.links
     alone, support = map(np.concatenate, zip(*(x.support() for x in links), strict=True))
     right = np.concatenate([rightness(x, exam.gold) for x, exam in zip(links, papers, strict=True)])
     config.calibration = [
         _logistic(support[alone == lone], right[alone == lone], prior) for lone, prior in enumerate(config.calibration)
     ]
-    return {exam.name: score for exam, score in zip(papers, scores, strict=True)}
+    return {exam.name: score for exam, score in zip(papers, best.scores, strict=True)}
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """The exams, linked under these rules at this threshold."""
+
+    rules: list[str]
+    threshold: float
+    links: list[Links]
+    scores: list[Scores]
+
+    @classmethod
+    def of(
+        cls, config: CdecrConfig, rules: list[str], threshold: float, scorers: Sequence[Cascade], papers: Sequence[Exam]
+    ) -> "_Trial":
+        config.rules, config.threshold = rules, threshold
+        links = [link(scorer, config) for scorer in scorers]
+        return cls(
+            rules, threshold, links, [score_labels(e.gold, x.labels) for e, x in zip(papers, links, strict=True)]
+        )
+
+    @property
+    def f1(self) -> float:
+        return float(np.mean([scores.conll_f1 for scores in self.scores]))
 
 
 def _blend(config: CdecrConfig, scorers: Sequence[Cascade], papers: Sequence[Exam]) -> list[float]:

@@ -219,6 +219,7 @@ def test_a_bad_recipe_file_is_refused_with_its_cause(text, cause, tmp_path):
         ("fast", "--set model.neighbours=many", "neighbours cannot be 'many'"),
         ("fast", "--set model.layers=0", "layers cannot be 0"),
         ("fast", "--set model.linker=false", "nothing scores its pairs"),
+        ("fast", "--set model.rules=[footers]", "no rule 'footers'"),
         ("fast", "--set neighbours", "NAME=VALUE"),
         ("fast", "--set thresholds=[50]", "between 0 and 1"),
         ("fast", "--set stages.linker.batch_size=big", "batch_size cannot be 'big'"),

@@ -9,7 +9,6 @@ model:
   cross_encoder_config: {layers: 8, window_tokens: 48, summary_tokens: 44, classifier_size: 64}
   unsure: [0.15, 0.85]
   threshold: 0.45
-thresholds: [0.4, 0.45, 0.5]
 stages:
   encoder:
     lora_rank: 16

@@ -18,7 +18,7 @@ ignore_labels:
   gvc: ["0"]
   fcc: ["other_event*"]
 detokenize: 0.5
-thresholds: [0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6]
+thresholds: [0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6]
 stages:
   encoder:
     batch_size: 64
