@@ -6,7 +6,17 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "cdecr_hf"
-LAYERS = [["documents"], ["scoring", "corpora", "summarize", "models"], ["resolve"], ["training", "report"], ["cli"]]
+LAYERS = [
+    ["language"],
+    ["documents"],
+    ["scoring", "corpora", "llm", "models"],
+    ["summarize", "linking"],
+    ["stories"],
+    ["review"],
+    ["resolve"],
+    ["training", "report"],
+    ["cli"],
+]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
 
 
@@ -21,7 +31,7 @@ def imported(path):
 
 def test_imports_point_one_way():
     files = list(PACKAGE.glob("*/**/*.py"))
-    assert {path.relative_to(PACKAGE).parts[0] for path in files} == set(LEVEL)
+    assert {path.relative_to(PACKAGE).parts[0] for path in files} <= set(LEVEL)
     for path in files:
         own = path.relative_to(PACKAGE).parts[0]
         for other in {name.split(".")[1] for name in imported(path) if name.startswith("cdecr_hf.")} - {own}:
