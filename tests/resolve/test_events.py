@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cdecr_hf.documents import Document, InputError, Mention, read_documents
-from cdecr_hf.resolve import events as module
 from cdecr_hf.resolve.events import Result
+from cdecr_hf.resolve.events import passages as module
 
 
 def document(id, text, date=None, **clusters):
