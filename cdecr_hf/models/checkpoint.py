@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import inspect
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -15,13 +16,12 @@ from huggingface_hub import try_to_load_from_cache
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import nn
-from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers import MODEL_MAPPING, AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 from transformers.utils import cached_file, logging
 
 from cdecr_hf.documents import InputError, atomic_path
 from cdecr_hf.models.configuration import CdecrConfig
 from cdecr_hf.models.model_card import model_card
-from cdecr_hf.models.modeling import CdecrModel, without_pooler
 
 SHIPPED = Path(__file__).parents[1] / "pretrained"
 ADAPTER_FILE = "adapter.safetensors"
@@ -115,6 +115,12 @@ def load_backbone(name: str, cache_dir: str | None = None) -> nn.Module:
     return model
 
 
+def without_pooler(backbone_config: Any) -> dict[str, bool]:
+    """Arguments that leave a backbone's pooler out: it is never used, which breaks distributed training."""
+    takes_it = "add_pooling_layer" in inspect.signature(MODEL_MAPPING[type(backbone_config)].__init__).parameters
+    return {"add_pooling_layer": False} if takes_it else {}
+
+
 def layer_of(name: str) -> int:
     """The number of the layer that a backbone's weight or module belongs to, or -1."""
     found = re.search(r"\blayers?\.(\d+)\.", name)
@@ -135,7 +141,7 @@ def fingerprint(module: nn.Module, tokenizer: Any = None) -> str:
     return digest.hexdigest()
 
 
-def save_adapter(model: CdecrModel, tokenizer: Any, folder: Path, backbone: str) -> None:
+def save_adapter(model: PreTrainedModel, tokenizer: Any, folder: Path, backbone: str) -> None:
     """Save the heads, a card, and the backbones as their difference from `backbone`: small if LoRA made it."""
     check_adapter_folder(folder)
     base = load_backbone(backbone)

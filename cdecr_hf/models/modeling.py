@@ -1,15 +1,15 @@
 """The fused encoder, the cross-encoder, and the composite model that a checkpoint holds."""
 
-import inspect
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import MODEL_MAPPING, AutoModel, PreTrainedModel
+from transformers import AutoModel, PreTrainedModel
 from transformers import initialization as init
 from transformers.utils import ModelOutput
 
+from cdecr_hf.models.checkpoint import load_model, without_pooler
 from cdecr_hf.models.configuration import CdecrConfig, CrossEncoderConfig, FusedEncoderConfig
 from cdecr_hf.models.heads import TRAITS, VIEWS, CompactClassifier, Detector, Linker, PaperClassifier, Views, pool_spans
 
@@ -20,12 +20,6 @@ class EncoderOutput(ModelOutput):
 
     vectors: Tensor | None = None
     last_hidden_state: Tensor | None = None
-
-
-def without_pooler(backbone_config: Any) -> dict[str, bool]:
-    """Arguments that leave a backbone's pooler out: it is never used, which breaks distributed training."""
-    takes_it = "add_pooling_layer" in inspect.signature(MODEL_MAPPING[type(backbone_config)].__init__).parameters
-    return {"add_pooling_layer": False} if takes_it else {}
 
 
 class _Base(PreTrainedModel):
@@ -135,6 +129,4 @@ class CdecrModel(_Base):
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
         """Load full weights, or an adapter on top of its backbone. `backbone=` names a local copy of the latter."""
-        from cdecr_hf.models.checkpoint import load_model
-
         return load_model(super().from_pretrained, pretrained_model_name_or_path, *args, **kwargs)
