@@ -1,25 +1,18 @@
 """A recipe: which model to build, and the stages that train it."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
-from functools import reduce
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import UnionType
-from typing import Any, get_args, get_origin
+from typing import Any, cast, get_args, get_origin
 
 import yaml
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
 
 from cdecr_hf.documents import InputError
 
 RECIPES = Path(__file__).parent / "recipes"
-
-
-class _Loader(yaml.SafeLoader):
-    """Also reads 1e-5 as a number, as everyone but YAML 1.1 does."""
-
-
-_Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"^\d+(\.\d*)?[eE][-+]?\d+$"), list("0123456789"))
 
 
 @dataclass(frozen=True)
@@ -45,7 +38,6 @@ class StageRecipe:
     arguments: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        _check_types(self)
         for name in ("batch_size", "patience", "lora_rank", "lora_layers"):
             if (value := getattr(self, name)) is not None and value < 1:
                 raise ValueError(f"{name} must be at least 1, not {value}")
@@ -67,33 +59,35 @@ class Recipe:
 
     backbone: str
     model: dict[str, Any]
-    stages: dict[str, StageRecipe]
+    stages: dict[str, StageRecipe] = field(default_factory=dict)
     backbone_settings: dict[str, Any] = field(default_factory=dict)
     thresholds: list[float] = field(default_factory=list)
     ignore_labels: dict[str, list[str]] = field(default_factory=dict)
     detokenize: float = 0.0
 
     def __post_init__(self) -> None:
-        _check_types(self)
         if not self.stages:
             raise ValueError("it has no stages")
-        if not all(isinstance(share, int | float) and 0 <= share <= 1 for share in (*self.thresholds, self.detokenize)):
+        if not all(0 <= share <= 1 for share in (*self.thresholds, self.detokenize)):
             raise ValueError("thresholds and detokenize must lie between 0 and 1")
-        for patterns in self.ignore_labels.values():
-            if not isinstance(patterns, list) or not all(isinstance(pattern, str) for pattern in patterns):
-                raise ValueError(f'ignore_labels takes lists of quoted patterns, such as ["0"], not {patterns!r}')
 
     @classmethod
     def load(cls, name: str, changes: Sequence[str] = ()) -> "Recipe":
         """A recipe of the package by its name, or any other by its path; with `changes` such as "a.b=1"."""
         path = _locate(name, Path())
         try:
-            settings = reduce(_merged, map(_change, changes), _read(path))
-            settings["stages"] = {k: StageRecipe(**v) for k, v in settings.get("stages", {}).items() if v is not None}
-            return cls(**settings)
-        except (yaml.YAMLError, TypeError, AttributeError, ValueError) as error:
+            if wrong := [change for change in changes if "=" not in change]:
+                raise ValueError(f"a change is written NAME=VALUE, not {wrong[0]!r}")
+            settings: Any = OmegaConf.merge(_read(path), *(_literal(OmegaConf.from_dotlist([x])) for x in changes))
+            settings.stages = {
+                key: stage for key, stage in dict(settings.get("stages", {})).items() if stage is not None
+            }
+            return cast(Recipe, OmegaConf.to_object(OmegaConf.merge(cls, settings)))
+        except (yaml.YAMLError, OmegaConfBaseException, TypeError, ValueError) as error:
             changed = f" with --set {' '.join(changes)}" if changes else ""
-            cause = re.sub(r"^(\w+)\.__init__\(\)", lambda m: "it" if m[1] == "Recipe" else "a stage", str(error))
+            # OmegaConf's further lines tell of its own classes.
+            key = getattr(error, "full_key", None)
+            cause = f"{key}: {str(error).splitlines()[0]}" if key else error
             raise InputError(f"{name}{changed} is not a recipe: {cause}") from error
 
     def ignored(self, corpus: str) -> list[str]:
@@ -118,33 +112,20 @@ def _locate(name: str, folder: Path) -> Path:
     return path.resolve()
 
 
-def _read(path: Path, *children: Path) -> dict[str, Any]:
+def _read(path: Path, *children: Path) -> Any:
     """A file's settings, on top of those of the recipe that it `extends`."""
     if path in children:
         raise ValueError(f"{path.name} extends itself")
-    settings = yaml.load(path.read_bytes(), _Loader)
-    if not isinstance(settings, dict):
+    settings = _literal(OmegaConf.load(path))
+    if not settings or not isinstance(settings, DictConfig):
         raise ValueError(f"{path.name} holds no settings")
     if parent := settings.pop("extends", None):
-        return _merged(_read(_locate(parent, path.parent), path, *children), settings)
+        return OmegaConf.merge(_read(_locate(parent, path.parent), path, *children), settings)
     return settings
 
 
-def _change(text: str) -> dict[str, Any]:
-    place, equals, value = text.partition("=")
-    if not equals:
-        raise ValueError(f"a change is written NAME=VALUE, not {text!r}")
-    return reduce(lambda inner, key: {key: inner}, reversed(place.split(".")), yaml.load(value, _Loader))
-
-
-def _merged(old: Any, new: Any) -> Any:
-    """Mappings merge key by key; any other value replaces the old one."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return old | {key: _merged(old.get(key), value) for key, value in new.items()}
-    return new
-
-
-def _check_types(settings: Any) -> None:
-    for setting in fields(settings):
-        if not fits(value := getattr(settings, setting.name), setting.type):
-            raise TypeError(f"{setting.name} cannot be {value!r}")
+def _literal(settings: Any) -> Any:
+    """Refuse OmegaConf's interpolations: `${oc.env:HF_TOKEN}` would copy a secret into the model card."""
+    if "${" in str(OmegaConf.to_container(settings, resolve=False)):
+        raise ValueError("its values are taken as written, and cannot hold ${...}")
+    return settings

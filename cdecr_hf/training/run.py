@@ -1,30 +1,24 @@
 """A training run: every stage of a recipe in turn, and then one checkpoint. Started again, it goes on."""
 
-import hashlib
 import json
 import logging
-import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from peft import LoraConfig, get_peft_model
-from safetensors.torch import load_file, save_file
-from torch import nn
 from transformers import TrainingArguments, set_seed
 
 from cdecr_hf.documents import InputError, atomic_path
-from cdecr_hf.models import CdecrModel
-from cdecr_hf.models.checkpoint import check_adapter_folder, layer_of, load_config, save_adapter
+from cdecr_hf.models.checkpoint import check_adapter_folder, load_config, save_adapter
 from cdecr_hf.resolve.resolver import Resolver
-from cdecr_hf.resolve.shards import cooperate, wait_for_everyone
+from cdecr_hf.resolve.shards import cooperate
 from cdecr_hf.training.arguments import BACKBONE_ONLY, RunArguments, stage_arguments
 from cdecr_hf.training.data import Data
+from cdecr_hf.training.fitting import main_alone, run_stage
 from cdecr_hf.training.preparing import check_recipe, load_data, new_model, stage_class
 from cdecr_hf.training.recipe import Recipe, StageRecipe
-from cdecr_hf.training.stage import Stage, StageTrainer
+from cdecr_hf.training.resuming import DONE, RESULTS, claim, named_checkpoint
 from cdecr_hf.training.validation import calibrate
 
 logger = logging.getLogger(__name__)
@@ -35,7 +29,6 @@ EXPERIMENT = (
     *("learning_rate", "lr_scheduler_type", "lr_scheduler_kwargs", "warmup_steps", "weight_decay", "max_grad_norm"),
     *("optim", "optim_args", "adam_beta1", "adam_beta2", "adam_epsilon", "bf16", "fp16"),
 )
-RESULTS, DONE = "results.json", "done.safetensors"
 
 
 def train(run: RunArguments, flags: Mapping[str, Any]) -> Path:
@@ -45,13 +38,13 @@ def train(run: RunArguments, flags: Mapping[str, Any]) -> Path:
     folder = Path(flags.get("output_dir") or Path("runs", Path(run.recipe).stem))
     # Every stage's arguments are checked before the first starts.
     *_, args = (_arguments(name, stage, flags, folder) for name, stage in recipe.stages.items())
-    resume_from = _named_checkpoint(flags.get("resume_from_checkpoint"), folder)
+    resume_from = named_checkpoint(flags.get("resume_from_checkpoint"), folder)
     if run.adapter_dir:
         _check_adapter(Path(run.adapter_dir), recipe, folder)
     with args.main_process_first():
         data = load_data(run, recipe)
         record = _record(run, recipe, flags, data)
-        _claim(folder, record, data)
+        claim(folder, (record, data))
 
     if not (folder / RESULTS).exists():
         set_seed(args.seed)
@@ -59,7 +52,7 @@ def train(run: RunArguments, flags: Mapping[str, Any]) -> Path:
         for name, stage in recipe.stages.items():
             # Made anew, because making them resets Accelerate, whose precision can differ between stages.
             args = _arguments(name, stage, flags, folder)
-            _run_stage(name, stage, args, model.to(args.device), tokenizer, data, resume_from)
+            run_stage(name, stage, args, model.to(args.device), tokenizer, data, resume_from)
         _finish(Resolver(model, tokenizer), recipe, data, record, folder, args)
     if args.should_save:
         logger.info("The checkpoint is in %s.", folder)
@@ -117,102 +110,13 @@ def _record(run: RunArguments, recipe: Recipe, flags: Mapping[str, Any], data: D
     }
 
 
-def _claim(folder: Path, record: dict[str, Any], data: Data) -> None:
-    """Make sure that whatever `folder` holds is this very run's."""
-    mark, digest = folder / "run.sha256", hashlib.sha256(repr((record, data)).encode()).hexdigest()
-    if mark.exists() and mark.read_text() == digest:
-        return
-    trained = [*folder.glob(RESULTS), *folder.glob("**/*.safetensors")]
-    if trained or (not mark.exists() and any(folder.glob("*"))):
-        raise InputError(f"{folder} holds other files, or a run with other settings or data; name another --output_dir")
-    with atomic_path(mark) as scratch:
-        scratch.write_text(digest)
-
-
-def _run_stage(
-    name: str,
-    recipe: StageRecipe,
-    args: TrainingArguments,
-    model: CdecrModel,
-    tokenizer: Any,
-    data: Data,
-    resume_from: Path | None,
-) -> None:
-    folder = Path(args.output_dir)
-    if (folder / DONE).exists():
-        logger.info("Stage %s is done already.", name)
-        model.load_state_dict(load_file(folder / DONE))
-        return
-    if resume_from is None or resume_from.parent != folder.resolve():
-        whole = filter(_is_whole, folder.glob("checkpoint-*"))
-        resume_from = max(whole, key=lambda path: int(path.name.split("-")[1]), default=None)
-    logger.info("Stage %s%s", name, f", from {resume_from.name}" if resume_from else "")
-    set_seed(args.seed)
-    stage = stage_class(name)(model, tokenizer, data, args, **recipe.options)
-    with _trainable(stage, recipe):
-        trainer = StageTrainer(stage, recipe, args)
-        trainer.train(resume_from_checkpoint=resume_from and str(resume_from))
-    trainer.save_state()
-    with _main_alone():
-        if args.should_save:
-            with atomic_path(folder / DONE) as scratch:
-                save_file(model.state_dict(), scratch)
-            for checkpoint in folder.glob("checkpoint-*"):
-                shutil.rmtree(checkpoint)
-
-
-@contextmanager
-def _main_alone() -> Iterator[None]:
-    """The main process changes files: after the others have read the old ones, and before they read the new."""
-    wait_for_everyone()
-    yield
-    wait_for_everyone()
-
-
-@contextmanager
-def _trainable(stage: Stage, recipe: StageRecipe) -> Iterator[None]:
-    """Only the stage's parts learn. With a rank, their backbones learn through adapters, merged in afterwards."""
-    for name, part in stage.model.named_children():
-        part.requires_grad_(name in stage.parts)
-    adapted = []
-    for backbone in stage.backbones() if recipe.lora_rank else ():
-        first = backbone.config.num_hidden_layers - recipe.lora_layers if recipe.lora_layers else -1
-        linear = [name for name, x in backbone.named_modules() if isinstance(x, nn.Linear) and layer_of(name) >= first]
-        lora = LoraConfig(r=recipe.lora_rank, lora_alpha=recipe.lora_rank, target_modules=linear)
-        adapted.append(get_peft_model(backbone, lora))
-    yield
-    for backbone in adapted:
-        backbone.merge_and_unload()
-
-
-def _is_whole(checkpoint: Path) -> bool:
-    """Whether it was written to its end: the trainer's state comes last."""
-    with suppress(OSError, json.JSONDecodeError):
-        json.loads((checkpoint / "trainer_state.json").read_bytes())
-        return (checkpoint / "model.safetensors").exists()
-    return False
-
-
-def _named_checkpoint(name: str | bool | None, folder: Path) -> Path | None:
-    """What `--resume_from_checkpoint` names, if not simply the latest."""
-    if not name or str(name).lower() in ("true", "latest"):
-        return None
-    checkpoint = Path(str(name)).resolve()
-    if checkpoint.parent.parent != (folder / "stages").resolve() or not _is_whole(checkpoint):
-        raise InputError(
-            f"{name} is not a checkpoint of this run, which keeps them as {folder}/stages/STAGE/checkpoint-N. "
-            "Without the flag a run goes on from its latest; --start_from begins a new run from a finished one"
-        )
-    return checkpoint
-
-
 def _finish(
     resolver: Resolver, recipe: Recipe, data: Data, record: dict, folder: Path, args: TrainingArguments
 ) -> None:
     scores = calibrate(resolver, data.validation, recipe.thresholds)
     results = {name: score.to_dict() for name, score in scores.items()}
     resolver.config.training = record | {"scores": results}
-    with _main_alone():
+    with main_alone():
         if args.should_save:
             resolver.save_pretrained(folder)
             with atomic_path(folder / RESULTS) as scratch:

@@ -202,8 +202,11 @@ def test_a_recipe_extends_another_key_by_key(tmp_path):
         ("extends: fats", "there is no recipe 'fats'"),
         ("model: [", "is not a recipe"),
         ("backbone: b\nmodel: {}", "it has no stages"),
-        ("extends: fast\nepochs: 3", "it got an unexpected keyword argument 'epochs'"),
-        ("extends: fast\nignore_labels: {gvc: [0]}", "quoted patterns"),
+        ("extends: fast\nepochs: 3", "Key 'epochs' not in"),
+        ("extends: fast\nignore_labels: {gvc: other}", "ignore_labels.gvc"),
+        ("extends: fast\nstages: {encoder: 3}", "is not a recipe"),
+        ("extends: fast\nmodel: {summary_prefix: '${oc.env:HOME}'}", "taken as written"),
+        ('extends: "\\x24{oc.env:HOME}"', "taken as written"),
     ],
 )
 def test_a_bad_recipe_file_is_refused_with_its_cause(text, cause, tmp_path):
@@ -220,9 +223,10 @@ def test_a_bad_recipe_file_is_refused_with_its_cause(text, cause, tmp_path):
         ("fast", "--set model.layers=0", "layers cannot be 0"),
         ("fast", "--set model.linker=false", "nothing scores its pairs"),
         ("fast", "--set model.rules=[footers]", "no rule 'footers'"),
+        ("fast", "--set model.summary_prefix=${oc.env:HOME}", "taken as written"),
         ("fast", "--set neighbours", "NAME=VALUE"),
         ("fast", "--set thresholds=[50]", "between 0 and 1"),
-        ("fast", "--set stages.linker.batch_size=big", "batch_size cannot be 'big'"),
+        ("fast", "--set stages.linker.batch_size=big", "stages.linker.batch_size: Value 'big'"),
         ("fast", "--set stages.linker.batch_size=0", "at least 1"),
         ("fast", "--set stages.linker.options.k=3", "options of stage linker"),
         ("fast", "--set stages.linker.arguments.epochs=3", "stage linker: .*'epochs'"),
@@ -239,7 +243,7 @@ def test_a_bad_recipe_file_is_refused_with_its_cause(text, cause, tmp_path):
     ],
 )
 def test_bad_settings_are_refused_before_any_training(recipe, flags, cause, run, monkeypatch):
-    monkeypatch.setattr(running, "_run_stage", None)
+    monkeypatch.setattr(running, "run_stage", None)
     with pytest.raises(InputError, match=cause):
         run(recipe, *flags.split())
 
