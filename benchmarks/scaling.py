@@ -13,7 +13,7 @@ from benchmarks.large_inputs import BorrowedEncoder, corpus, editions, sources
 from benchmarks.measuring import command, peak_gigabytes, seconds
 from cdecr_hf import EventStore, Resolver
 from cdecr_hf.documents import Document, Mention, read_documents, write_documents
-from cdecr_hf.resolve.spool import Spool
+from cdecr_hf.documents.spool import Spool
 from cdecr_hf.scoring import score_documents
 
 

@@ -9,8 +9,8 @@ from cdecr_hf.cli.inputs import add_input_arguments, read_inputs
 from cdecr_hf.cli.llm import add_llm_arguments, summarizer_from
 from cdecr_hf.cli.model import add_model_arguments, processes, resolver_from
 from cdecr_hf.documents import Document, InputError, check_output, write_documents
+from cdecr_hf.documents.spool import Spool
 from cdecr_hf.resolve.events import Result
-from cdecr_hf.resolve.spool import Spool
 
 if TYPE_CHECKING:
     from cdecr_hf.resolve.resolver import Resolver

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from cdecr_hf.documents.errors import InputError, shown
+from cdecr_hf.documents.fields import name_aside
 
 # Other obvious names of each field, in lower case and without punctuation.
 _ALIASES = {
@@ -25,7 +26,7 @@ _FIELD_OF = {name: field for field, names in _ALIASES.items() for name in (field
 
 def obvious_field(name: object) -> str | None:
     """The field that a column of this name holds, if any."""
-    return _FIELD_OF.get(_plain(name))
+    return _FIELD_OF.get(plain_name(name))
 
 
 class Columns:
@@ -38,7 +39,11 @@ class Columns:
         self._plan = lru_cache(maxsize=256)(self._new_names)
 
     def is_text(self, name: str) -> bool:
-        return _plain(name) == _plain(self.chosen["text"]) if "text" in self.chosen else obvious_field(name) == "text"
+        return (
+            plain_name(name) == plain_name(self.chosen["text"])
+            if "text" in self.chosen
+            else obvious_field(name) == "text"
+        )
 
     def rename(self, record: Mapping[str, Any]) -> dict[str, Any]:
         """The record under the format's names. A column that has to give way is kept as `source_NAME`."""
@@ -64,10 +69,7 @@ class Columns:
         used = set(plan.values())
         for name in names:
             if name not in used:
-                new = name
-                while new in FIELDS or (new != name and (new in names or new in plan)):
-                    new = f"source_{new}"
-                plan[new] = name
+                plan[name_aside(name, {*names, *plan}) if name in FIELDS else name] = name
         return plan
 
     def _source(self, field: str, names: tuple[str, ...]) -> str | None:
@@ -79,9 +81,11 @@ class Columns:
             names = tuple(name for name in names if not ("text" in self.chosen and self.is_text(name)))
         if wanted in names:
             return wanted
-        found = [name for name in names if _plain(name) == _plain(wanted)]
+        found = [name for name in names if plain_name(name) == plain_name(wanted)]
         if not found and field not in self.chosen:
             found = [name for name in names if obvious_field(name) == field]
+            # Beside another text, "story" is the story that the article belongs to.
+            found = [name for name in found if plain_name(name) != "story"] or found
         if len(found) > 1:
             fix = f"choose one with --{field}-column" if _ALIASES[field] else "rename one"
             raise InputError(f"the {field} could be in any of {_listed(found)}; {fix}")
@@ -89,7 +93,8 @@ class Columns:
 
 
 @lru_cache(maxsize=1024)
-def _plain(name: object) -> str:
+def plain_name(name: object) -> str:
+    """A column's name in lower case and without punctuation."""
     return "".join(filter(str.isalnum, str(name).casefold()))
 
 

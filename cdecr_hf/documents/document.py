@@ -27,11 +27,15 @@ class Mention:
     summary: Summary | None = None
     confidence: float | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)
+    description: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """An article. `mentions` is None when they are still to be detected; `date` starts with YYYY-MM-DD."""
+    """An article. `mentions` is None when they are still to be detected; `date` starts with YYYY-MM-DD.
+
+    The offsets of `mentions` are into `text`, and those of `title_mentions` into `title`.
+    """
 
     id: str
     text: str
@@ -43,3 +47,8 @@ class Document:
     topic: str | None = None
     subtopic: str | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)
+    source: str | None = None
+    url: str | None = None
+    story: str | None = None
+    duplicate_of: str | None = None
+    title_mentions: tuple[Mention, ...] = ()

@@ -39,6 +39,7 @@ def numbered_lines(file: TextIO, name: str, first: int = 1) -> Iterator[tuple[in
 def without_nulls(row: Mapping[str, Any]) -> dict[str, Any]:
     """A table gives every row, and every mention, all the fields that any has: there, null means absent."""
     record = {name: value for name, value in row.items() if not is_missing(value)}
-    if isinstance(mentions := record.get("mentions"), list):
-        record["mentions"] = [without_nulls(item) if isinstance(item, dict) else item for item in mentions]
+    for name in ("mentions", "title_mentions"):
+        if isinstance(mentions := record.get(name), list):
+            record[name] = [without_nulls(item) if isinstance(item, dict) else item for item in mentions]
     return record

@@ -1,6 +1,6 @@
 """Checks of the kinds of field that documents and mentions have."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Container, Mapping, Sequence, Set
 from numbers import Integral
 from typing import Any
 
@@ -90,5 +90,25 @@ def unknown_fields(record: Mapping[str, Any], known: Set[str]) -> dict[str, Any]
 def with_unknown_fields(record: dict[str, Any], extra: Mapping[str, Any], known: Set[str]) -> dict[str, Any]:
     if not known.isdisjoint(extra):
         raise InputError(f"`extra` holds {shown(min(known & extra.keys()))}, which is a field of the format")
-    record.update(extra)
+    record.update(without_fields(extra, record))
     return record
+
+
+def shared_string(value: Any, name: str) -> str | None:
+    """The value of a field whose name users' data has for its own ends too; None if it cannot be the format's."""
+    return unicode_text(value, name) if isinstance(value, str) and value else None
+
+
+def without_fields(extra: Mapping[str, Any], fields: Container[str]) -> dict[str, Any]:
+    """`extra`, in which the values named as one of `fields` have given way. Empty ones are left out."""
+    return {
+        name_aside(name, extra) if name in fields else name: value
+        for name, value in extra.items()
+        if name not in fields or value not in (None, "", [])
+    }
+
+
+def name_aside(name: str, taken: Container[str]) -> str:
+    """The name under which a user's field is kept once it has had to give way: `source_NAME`."""
+    name = f"source_{name}"
+    return name_aside(name, taken) if name in taken else name

@@ -1,16 +1,12 @@
 """Documents as a table with one row a mention."""
 
-import csv
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
-from itertools import islice
-from pathlib import Path
-from typing import Any, TextIO
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from cdecr_hf.documents.document import Document, Mention, Span
-from cdecr_hf.documents.sentences import sentence_spans
+from cdecr_hf.documents.sentences import sentence_spans, sentences_of
 
-_COLUMNS = {
+MENTION_COLUMNS = {
     "cluster": "string",
     "mention": "string",
     "confidence": "float64",
@@ -22,36 +18,24 @@ _COLUMNS = {
     "title": "string",
     "sentence": "string",
     "summary": "string",
+    "story": "string",
+    "label": "string",
+    "source": "string",
+    "url": "string",
+    "duplicate_of": "string",
+    "field": "string",
 }
 # Without a bound, a text with no sentence ends would be repeated whole for each of its mentions.
 _CONTEXT = 500
-_ROW_GROUP = 50_000
 
 
-def write_csv(documents: Iterable[Document], file: TextIO, delimiter: str = ",") -> None:
-    file.write("\ufeff")  # Without it, Excel does not take the file for UTF-8.
-    file.write(delimiter.join(_COLUMNS) + "\r\n")
-    writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerows(map(_inert, row) for row in _rows(documents))
-
-
-def write_parquet(documents: Iterable[Document], path: Path) -> None:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    schema, rows = pa.schema(_COLUMNS.items()), _rows(documents)
-    with pq.ParquetWriter(path, schema) as writer:
-        while group := list(islice(rows, _ROW_GROUP)):
-            writer.write_table(pa.table(list(map(list, zip(*group, strict=True))), schema=schema))
-
-
-def _rows(documents: Iterable[Document]) -> Iterator[tuple[Any, ...]]:
+def mention_rows(documents: Iterable[Document], labels: Mapping[str, str] | None = None) -> Iterator[tuple[Any, ...]]:
+    """The cells of `MENTION_COLUMNS`. An event that `labels` lacks is labelled by its mention's description."""
     for document in documents:
-        sentences = sentence_spans(document) if document.mentions else ()
-        for mention in document.mentions or ():
+        for field, text, mention, sentence in _mentions(document):
             yield (
                 mention.cluster,
-                document.text[mention.start : mention.end],
+                text[mention.start : mention.end],
                 mention.confidence,
                 document.id,
                 mention.id,
@@ -59,22 +43,27 @@ def _rows(documents: Iterable[Document]) -> Iterator[tuple[Any, ...]]:
                 mention.end,
                 document.date,
                 document.title,
-                _sentence(document.text, sentences, mention),
+                sentence,
                 mention.summary and mention.summary.text,
+                document.story,
+                (labels or {}).get(mention.cluster or "", mention.description),
+                document.source,
+                document.url,
+                document.duplicate_of,
+                field,
             )
 
 
+def _mentions(document: Document) -> Iterator[tuple[str, str, Mention, str]]:
+    """Each mention, with the name and text of the field that its offsets are into, and its sentence."""
+    title = document.title or ""
+    for mention in document.title_mentions:
+        yield "title", title, mention, _sentence(title, ((0, len(title)),), mention)
+    sentences = sentence_spans(document) if document.mentions else ()
+    for mention in document.mentions or ():
+        yield "text", document.text, mention, _sentence(document.text, sentences, mention)
+
+
 def _sentence(text: str, sentences: tuple[Span, ...], mention: Mention) -> str:
-    first = bisect_right(sentences, mention.start, key=lambda span: span[1])
-    last = bisect_left(sentences, mention.end, key=lambda span: span[0]) - 1
-    start, end = mention.start, mention.end
-    if first <= last:
-        start, end = min(start, sentences[first][0]), max(end, sentences[last][1])
+    start, end = sentences_of(sentences, mention.start, mention.end)
     return " ".join(text[max(start, mention.start - _CONTEXT) : min(end, mention.end + _CONTEXT)].split())
-
-
-def _inert(cell: Any) -> Any:
-    """A cell that a spreadsheet shows, and does not run as a formula."""
-    if isinstance(cell, str) and (cell.startswith(("\t", "\r")) or cell.lstrip().startswith(("=", "+", "-", "@"))):
-        return f"'{cell}"
-    return cell

@@ -7,7 +7,15 @@ from typing import Any
 
 from cdecr_hf.documents.document import Mention, Span, Summary
 from cdecr_hf.documents.errors import InputError, shown
-from cdecr_hf.documents.fields import integer, label, span_fault, string, unknown_fields, with_unknown_fields
+from cdecr_hf.documents.fields import (
+    integer,
+    label,
+    shared_string,
+    span_fault,
+    string,
+    unknown_fields,
+    with_unknown_fields,
+)
 from cdecr_hf.documents.values import is_missing
 
 _FIELDS = frozenset({"id", "start", "end", "text", "cluster", "confidence", "summary", "summary_start", "summary_end"})
@@ -20,9 +28,9 @@ class _SpanError(InputError):
     """Its message continues a sentence that starts with the mention's name."""
 
 
-def mentions_from_records(records: Sequence[Any], text: str, document_id: str) -> tuple[Mention, ...]:
+def mentions_from_records(records: Sequence[Any], text: str, id_prefix: str) -> tuple[Mention, ...]:
     by_span: dict[Span, Mention] = {}
-    for n, (record, mention_id) in enumerate(zip(records, _ids(records, document_id), strict=True)):
+    for n, (record, mention_id) in enumerate(zip(records, _ids(records, id_prefix), strict=True)):
         try:
             mention = _mention(record, mention_id, text)
             if earlier := by_span.get((mention.start, mention.end)):
@@ -41,12 +49,14 @@ def mention_to_record(mention: Mention, text: str) -> dict[str, Any]:
         record["cluster"] = mention.cluster
     if mention.confidence is not None:
         record["confidence"] = mention.confidence
+    if mention.description:
+        record["description"] = mention.description
     if summary := mention.summary:
         record.update(summary=summary.text, summary_start=summary.start, summary_end=summary.end)
     return with_unknown_fields(record, mention.extra, _FIELDS) if mention.extra else record
 
 
-def _ids(records: Sequence[Any], document_id: str) -> list[str]:
+def _ids(records: Sequence[Any], id_prefix: str) -> list[str]:
     """Each mention's own id, or one made from its position that no other mention has."""
     given = []
     taken = set()
@@ -59,7 +69,7 @@ def _ids(records: Sequence[Any], document_id: str) -> list[str]:
         taken.add(mention_id)
 
     def made(n: int) -> str:
-        mention_id = f"{document_id}-{n}"
+        mention_id = f"{id_prefix}-{n}"
         while mention_id in taken:
             mention_id += "_"
         return mention_id
@@ -80,7 +90,10 @@ def _mention(record: Mapping[str, Any], mention_id: str, text: str) -> Mention:
         raise _SpanError(f"holds only white space, at offsets {start} to {end}")
     cluster = None if get("cluster") is None else label(get("cluster"), '"cluster"')
     extra = {} if _FIELDS.issuperset(record) else unknown_fields(record, _FIELDS)
-    return Mention(mention_id, start, end, cluster, _summary(record, words), _confidence(get("confidence")), extra)
+    if description := shared_string(get("description"), '"description"'):
+        del extra["description"]
+    summary, confidence = _summary(record, words), _confidence(get("confidence"))
+    return Mention(mention_id, start, end, cluster, summary, confidence, extra, description)
 
 
 def _likely_cause(text: str, start: int, end: int, claimed: Any) -> str:

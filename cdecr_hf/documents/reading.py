@@ -14,9 +14,9 @@ from cdecr_hf.documents.columns import Columns
 from cdecr_hf.documents.dates import check_date_format
 from cdecr_hf.documents.document import Document
 from cdecr_hf.documents.entries import Entry, without_nulls
-from cdecr_hf.documents.errors import InputError, shown
+from cdecr_hf.documents.errors import InputError, located, shown
 from cdecr_hf.documents.files import file_entries
-from cdecr_hf.documents.records import from_record, to_record
+from cdecr_hf.documents.records import from_record, title_mentions_of, to_record
 
 log = logging.getLogger(__name__)
 
@@ -121,6 +121,10 @@ class _Checker:
     def _document(self, entry: Entry) -> Document:
         record = self._record(entry.parse(entry.raw))
         document = from_record(record, date_format=self.date_format, occurrences=self.occurrences)
+        marked = document.extra.get("title_mentions")
+        if isinstance(marked, list) and any(isinstance(item, dict) and "start" in item for item in marked):
+            with located('"title_mentions"'):  # They are meant as the format's, so say what is wrong with them.
+                title_mentions_of(document, marked)
         if document.id in self.places:
             raise InputError(f"the document id {shown(document.id)} is repeated; {self.places[document.id]} has it too")
         self.places[document.id] = entry.place

@@ -1,17 +1,33 @@
 """Documents as the JSON objects of the document format, and their checks."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from cdecr_hf.documents.columns import FIELDS, obvious_field
 from cdecr_hf.documents.dates import iso_date
-from cdecr_hf.documents.document import Document
-from cdecr_hf.documents.errors import InputError
-from cdecr_hf.documents.fields import label, sequence, spans, string, unknown_fields, with_unknown_fields
+from cdecr_hf.documents.document import Document, Mention
+from cdecr_hf.documents.errors import InputError, shown
+from cdecr_hf.documents.fields import (
+    label,
+    sequence,
+    shared_string,
+    spans,
+    string,
+    unknown_fields,
+    with_unknown_fields,
+    without_fields,
+)
 from cdecr_hf.documents.mentions import mention_to_record, mentions_from_records
+from cdecr_hf.documents.outlets import outlet_and_address
 from cdecr_hf.documents.values import MAX_TEXT
+
+_STORY_FIELDS = ("story", "duplicate_of")
+_STORY_ID = re.compile(r"s[1-9]\d*", re.ASCII)
 
 
 def from_record(
@@ -24,7 +40,7 @@ def from_record(
     date = iso_date(record.get("date"), date_format)
     document_id = label(record.get("id"), '"id"') or _made_id(text, date, occurrences)
     mentions = sequence(record.get("mentions"), '"mentions"')
-    return Document(
+    document = Document(
         id=document_id,
         text=text,
         date=date,
@@ -36,11 +52,12 @@ def from_record(
         subtopic=label(record.get("subtopic"), '"subtopic"'),
         extra=unknown_fields(record, FIELDS),
     )
+    return _with_shared_fields(document) if document.extra else document
 
 
 def to_record(document: Document) -> dict[str, Any]:
     record: dict[str, Any] = {"id": document.id, "text": document.text}
-    for name in ("date", "title", "topic", "subtopic"):
+    for name in ("date", "title", "topic", "subtopic", "source", "url", *_STORY_FIELDS):
         if (value := getattr(document, name)) is not None:
             record[name] = value
     for name in ("sentences", "annotated"):
@@ -48,10 +65,57 @@ def to_record(document: Document) -> dict[str, Any]:
             record[name] = [list(span) for span in value]
     if document.mentions is not None:
         record["mentions"] = [mention_to_record(mention, document.text) for mention in document.mentions]
+    if document.title_mentions:
+        record["title_mentions"] = [mention_to_record(m, document.title or "") for m in document.title_mentions]
     # An explicit null keeps a reader from taking, say, an unknown field "published" for the missing date.
     for field in filter(None, map(obvious_field, document.extra)):
         record.setdefault(field, None)
     return with_unknown_fields(record, document.extra, FIELDS)
+
+
+def without_story(document: Document) -> Document:
+    """The document as resolving takes it, without `story` and `duplicate_of`.
+
+    Those of an earlier run are dropped. The input's own are kept, as `source_story` and `source_duplicate_of`.
+    """
+    if _STORY_ID.fullmatch(document.story or "") and _is_resolved(document):
+        return replace(document, story=None, duplicate_of=None)
+    own = {name: value for name in _STORY_FIELDS if (value := getattr(document, name))}
+    extra = without_fields({**document.extra, **own}, _STORY_FIELDS)
+    return replace(document, story=None, duplicate_of=None, extra=extra)
+
+
+def title_mentions_of(document: Document, records: Any) -> tuple[Mention, ...]:
+    """Check the records of a document's `title_mentions`."""
+    if document.title is None or document.mentions is None:
+        raise InputError('they need a "title" and "mentions" beside them')
+    mentions = mentions_from_records(sequence(records, "they") or (), document.title, f"{document.id}-title")
+    if repeated := {m.id for m in mentions} & {m.id for m in document.mentions}:
+        raise InputError(f"the mention id {shown(min(repeated))} is repeated")
+    return mentions
+
+
+def _is_resolved(document: Document) -> bool:
+    """Whether the mentions have predicted events, and not gold labels or none."""
+    mentions = document.mentions
+    return mentions is not None and all(m.confidence is not None or m.description for m in mentions)
+
+
+def _with_shared_fields(document: Document) -> Document:
+    """Take from `extra` the fields whose names users' data also has for its own ends, with any JSON value.
+
+    A value that cannot be the format's stays in `extra`, and so does a source or url under another name.
+    """
+    extra = dict(document.extra)
+    found: dict[str, Any] = {name: shared_string(extra.get(name), name) for name in _STORY_FIELDS}
+    found["source"], found["url"] = outlet_and_address(extra)
+    found = {name: value for name, value in found.items() if value}
+    extra = {name: value for name, value in extra.items() if name not in found or value != found[name]}
+    with suppress(InputError):
+        if extra.get("title_mentions"):
+            found["title_mentions"] = title_mentions_of(document, extra["title_mentions"])
+            del extra["title_mentions"]
+    return replace(document, **found, extra=without_fields(extra, found))
 
 
 def _made_id(text: str, date: str | None, occurrences: Counter[str] | None) -> str:

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 20
-_JSON_COLUMNS = ("mentions", "sentences", "annotated")
+_JSON_COLUMNS = ("mentions", "title_mentions", "sentences", "annotated")
 
 
 def csv_entries(file: TextIO, name: str, columns: Columns, usual_delimiter: str) -> Iterator[Entry]:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from cdecr_hf.documents import Document, InputError, as_documents, write_documents
 from cdecr_hf.documents.errors import shown
+from cdecr_hf.documents.spool import Spool
 from cdecr_hf.resolve.events import Event, Result
-from cdecr_hf.resolve.spool import Spool
 from cdecr_hf.resolve.store import database, ledger, planning, records, removing
 from cdecr_hf.resolve.store.results import Addition, Info
 

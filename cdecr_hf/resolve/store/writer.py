@@ -10,9 +10,9 @@ from tqdm.auto import tqdm
 
 from cdecr_hf.documents import Document
 from cdecr_hf.documents.errors import shown
+from cdecr_hf.documents.spool import Spool
 from cdecr_hf.resolve.mentions import with_mentions
 from cdecr_hf.resolve.resolver import Resolver
-from cdecr_hf.resolve.spool import Spool
 from cdecr_hf.resolve.store import index, ledger, planning, records
 from cdecr_hf.resolve.store.attaching import attach
 from cdecr_hf.resolve.store.database import VECTOR_COLUMNS, empty_log, set_setting, setting

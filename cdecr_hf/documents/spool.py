@@ -5,7 +5,8 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from cdecr_hf.documents import Document, from_record, to_record
+from cdecr_hf.documents.document import Document
+from cdecr_hf.documents.records import from_record, to_record
 
 
 class Spool(Sequence[Document]):
