@@ -34,7 +34,8 @@ class Mention:
 class Document:
     """An article. `mentions` is None when they are still to be detected; `date` starts with YYYY-MM-DD.
 
-    The offsets of `mentions` are into `text`, and those of `title_mentions` into `title`.
+    The offsets of `mentions` are into `text`, and those of `title_mentions` into `title`. Where the id is only a
+    file's name, `file` is that file's absolute path; it is never written.
     """
 
     id: str
@@ -52,3 +53,4 @@ class Document:
     story: str | None = None
     duplicate_of: str | None = None
     title_mentions: tuple[Mention, ...] = ()
+    file: str | None = field(default=None, compare=False, repr=False)
