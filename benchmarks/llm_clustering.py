@@ -16,17 +16,16 @@ import sys
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from itertools import count
 
 from cdecr_hf.cli.llm import key_from
 from cdecr_hf.documents import Document, InputError, Span, check_output, read_documents, sentence_spans, write_documents
-from cdecr_hf.summarize.cache import Cache, digest
-from cdecr_hf.summarize.client import Client, Messages, Reply, Unanswered
+from cdecr_hf.llm import LLM, Reply, Session
+from cdecr_hf.llm.cache import Cache, digest
+from cdecr_hf.llm.client import Client, Messages, Unanswered
+from cdecr_hf.llm.usage import CHARACTERS_PER_TOKEN
 from cdecr_hf.summarize.questions import one_line
-from cdecr_hf.summarize.server import Server
-from cdecr_hf.summarize.summarizer import CHARACTERS_PER_TOKEN
 
 SYSTEM = (
     "You group the event mentions in a set of documents by the real-world event that they refer to. A mention is "
@@ -153,10 +152,12 @@ def run(args: argparse.Namespace) -> None:
     if args.dry_run:
         print(f"Would send {len(tasks)} requests: about {sum(task.tokens for task in tasks):,} input tokens.")
         return
-    server = Server(args.base_url, args.api_key_env and key_from(args.api_key_env))
-    client = Client(server, args.llm, max_tokens=args.max_tokens, seed=0, response_format={"type": "json_object"})
+    options = {"api_key": args.api_key_env and key_from(args.api_key_env), "cache_dir": args.cache_dir}
+    parameters = {"seed": 0, "response_format": {"type": "json_object"}}
+    llm = LLM(args.llm, args.base_url, max_tokens=args.max_tokens, parameters=parameters, attempts=1, **options)
     labels = {}
-    with closing(Cache(args.cache_dir)) as cache:
+    with Session(llm) as session:
+        client, cache = session.client, session.cache
         for n, task in enumerate(tasks):
             labels |= {mention: f"{n}-{label}" for mention, label in ask(client, cache, task, args.truncate).items()}
     singletons = count()

@@ -2,24 +2,14 @@
 
 import argparse
 import os
+from typing import Any
 
 from cdecr_hf.documents import InputError
 from cdecr_hf.summarize import WORKFLOWS, Summarizer
 
-# Each is None unless given, so that the defaults stand in `Summarizer` alone.
-_OPTIONS = (
-    "base_url",
-    "workflow",
-    "templates",
-    "cache_dir",
-    "overwrite",
-    "batch",
-    "concurrency",
-    "max_tokens",
-    "max_requests",
-    "attempts",
-    "timeout",
-)
+# Each is None unless given, so that the defaults stand in the library alone.
+_LLM_OPTIONS = ("base_url", "cache_dir", "batch", "concurrency", "max_tokens", "max_requests", "attempts", "timeout")
+_SUMMARY_OPTIONS = ("workflow", "templates", "overwrite")
 
 
 def add_llm_arguments(parser: argparse.ArgumentParser, *, required: bool) -> None:
@@ -41,14 +31,20 @@ def add_llm_arguments(parser: argparse.ArgumentParser, *, required: bool) -> Non
 
 def summarizer_from(args: argparse.Namespace) -> Summarizer | None:
     """The summarizer that the arguments describe, or None if they name no LLM."""
-    options = {name: getattr(args, name) for name in _OPTIONS if getattr(args, name) is not None}
     if args.llm is None:
-        if given := next(iter(options), args.api_key_env and "api_key_env"):
-            raise InputError(f"--{given.replace('_', '-')} needs --llm MODEL")
+        for name in _given(args, *_LLM_OPTIONS, *_SUMMARY_OPTIONS, "api_key_env"):
+            raise InputError(f"--{name.replace('_', '-')} needs --llm MODEL")
         return None
-    if args.api_key_env is not None:
-        options["api_key"] = key_from(args.api_key_env)
-    return Summarizer(args.llm, **options)
+    return Summarizer(args.llm, **llm_options(args), **_given(args, *_SUMMARY_OPTIONS))
+
+
+def llm_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The keywords for `LLM`."""
+    return _given(args, *_LLM_OPTIONS) | ({} if args.api_key_env is None else {"api_key": key_from(args.api_key_env)})
+
+
+def _given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
 
 
 def key_from(variable: str) -> str:

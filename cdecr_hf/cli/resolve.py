@@ -86,12 +86,9 @@ def _add_to_store(documents: Sequence[Document], summarizer: "Summarizer | None"
 def _summarize(
     documents: Sequence[Document], resolver: "Resolver", summarizer: "Summarizer", args: argparse.Namespace
 ) -> "Summarized":
-    if not resolver.config.summary_tokens:
-        raise InputError(f"{args.model} was trained without summaries, and would not read those of --llm")
-    marked, only = resolver.detect(documents, progress=not args.quiet), None
-    if args.llm_budget is not None:
-        only = resolver.doubtful(marked, args.llm_budget, summaries=not args.overwrite, progress=not args.quiet)
-    summarized = summarizer.summarize(marked, only=only, progress=not args.quiet)
+    from cdecr_hf.resolve.summarizing import summarize_for
+
+    summarized = summarize_for(resolver, summarizer, documents, args.llm_budget, progress=not args.quiet)
     log.log(logging.ERROR if summarized.failed else logging.INFO, "%s", summarized)
     return summarized
 

@@ -2,15 +2,13 @@
 
 import argparse
 import logging
-import re
 
 from cdecr_hf.cli.inputs import add_input_arguments, read_inputs
 from cdecr_hf.cli.llm import add_llm_arguments, summarizer_from
 from cdecr_hf.documents import Document, check_output, write_documents
+from cdecr_hf.documents.errors import printable
 
 log = logging.getLogger(__name__)
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,4 +41,4 @@ def _with_mentions(documents: list[Document], *, progress: bool) -> list[Documen
 
 
 def _show(prompt: str) -> None:
-    print(_CONTROL.sub(" ", prompt).rstrip(), end="\n\n" + "-" * 40 + "\n")
+    print(*map(printable, prompt.rstrip().splitlines()), "", "-" * 40, sep="\n")

@@ -11,32 +11,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cdecr_hf.documents import Span, Summary
+from cdecr_hf.llm import Reply, Session
+from cdecr_hf.llm.jobs import Receipt, Request
 from cdecr_hf.summarize.answers import parse_reply
-from cdecr_hf.summarize.cache import Cache
-from cdecr_hf.summarize.client import Client, Messages, Reply
 from cdecr_hf.summarize.marks import spelling
 from cdecr_hf.summarize.prompts import Prompts
 from cdecr_hf.summarize.questions import Article, Question
-
-
-@dataclass(frozen=True, slots=True)
-class Ticket:
-    """All that is needed to file a reply, even in a later run: the questions' cache keys and words."""
-
-    step: str
-    attempt: int
-    keys: Sequence[str]
-    words: Sequence[str]
-
-
-@dataclass(frozen=True, slots=True)
-class Request:
-    prompt: str
-    ticket: Ticket
-
-    @property
-    def messages(self) -> Messages:
-        return [{"role": "user", "content": self.prompt}]
 
 
 @dataclass(slots=True)
@@ -50,25 +30,22 @@ class Standing:
 
 @dataclass(slots=True)
 class Ledger:
-    """`size` is the most questions in a request. `unanswered` holds those left for the next run, with the cause."""
+    """`size` is the most questions in a request."""
 
-    client: Client
-    cache: Cache
+    session: Session
     prompts: Prompts
     steps: Sequence[str]
     size: int
-    attempts: int
-    unanswered: dict[str, str] = field(default_factory=dict)
 
     def standing(self, article: Article) -> Standing:
         standing = Standing()
         for question in article.questions:
             for step in self.steps:
-                key = self.client.key(self.prompts.render(step, article, [question]))
-                entry = self.cache.get(key) or {"attempts": 0}
+                key = self.session.client.key(self.prompts.render(step, article, [question]))
+                entry = self.session.cache.get(key) or {"attempts": 0}
                 if "summary" not in entry:
-                    if key in self.unanswered or entry["attempts"] >= self.attempts:
-                        standing.faults[question.span] = self.unanswered.get(key) or entry["fault"]
+                    if key in self.session.unanswered or entry["attempts"] >= self.session.llm.attempts:
+                        standing.faults[question.span] = self.session.unanswered.get(key) or entry["fault"]
                     else:
                         standing.open[step, entry["attempts"] + 1].append((key, question))
                     break
@@ -86,8 +63,9 @@ class Ledger:
             if step == earliest:
                 for group in self.groups(questions, attempt):
                     keys, members = zip(*group, strict=True)
-                    ticket = Ticket(step, attempt, keys, [question.words for question in members])
-                    yield Request(self.prompts.render(step, article, members, attempt), ticket)
+                    receipt = {"step": step, "attempt": attempt, "keys": keys, "words": [q.words for q in members]}
+                    prompt = self.prompts.render(step, article, members, attempt)
+                    yield Request([{"role": "user", "content": prompt}], receipt)
 
     def groups(self, questions: list[tuple[str, Question]], attempt: int) -> list[list[tuple[str, Question]]]:
         """As few requests as fit at first, then at least two with equal words kept apart, then one question each."""
@@ -99,13 +77,13 @@ class Ledger:
         by_words = sorted(questions, key=lambda item: spelling(item[1].words))
         return [by_words[n::count] for n in range(count)]
 
-    def entries(self, ticket: Ticket, reply: Reply) -> dict[str, Any]:
+    def entries(self, receipt: Receipt, reply: Reply) -> dict[str, Any]:
         """What to store of a reply: each question's summary, or that one more attempt has been spent on it."""
-        paraphrase = ticket.step == "paraphrase"
-        summaries = parse_reply(reply.text, ticket.words, complete=not reply.fault, paraphrase=paraphrase)
-        failed = {"attempts": ticket.attempt, "fault": reply.fault or "no answer that marks the mention"}
+        paraphrase = receipt["step"] == "paraphrase"
+        summaries = parse_reply(reply.text, receipt["words"], complete=not reply.fault, paraphrase=paraphrase)
+        failed = {"attempts": receipt["attempt"], "fault": reply.fault or "no answer that marks the mention"}
         return {
             key: {"summary": [s.text, s.start, s.end]} if s else failed
-            for key, s in zip(ticket.keys, summaries, strict=True)
-            if s or "summary" not in (self.cache.get(key) or {})  # Another process may have had more luck.
+            for key, s in zip(receipt["keys"], summaries, strict=True)
+            if s or "summary" not in (self.session.cache.get(key) or {})  # Another process may have had more luck.
         }

@@ -1,10 +1,10 @@
-"""What a run did, or would do."""
+"""What a run did."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 
 from cdecr_hf.documents import Document
-from cdecr_hf.summarize.client import Usage
+from cdecr_hf.llm import Usage
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,19 +37,4 @@ class Summarized:
         return (
             f"Mentions: {self.summarized:,} summarised, {self.skipped:,} skipped (they have a summary), "
             f"{self.failed:,} failed{f' ({causes})' if causes else ''}. Used {self.usage}."
-        )
-
-
-@dataclass(frozen=True, slots=True)
-class Estimate:
-    """What a run would send if every answer were usable. What is in the cache is left out."""
-
-    requests: int
-    input_tokens: int
-    output_tokens: int
-
-    def __str__(self) -> str:
-        return (
-            f"Would send {self.requests:,} requests: about {self.input_tokens:,} input "
-            f"and {self.output_tokens:,} output tokens."
         )

@@ -17,12 +17,12 @@ import torch
 
 from cdecr_hf.cli import main
 from cdecr_hf.documents import Document, InputError, read_documents, write_documents
+from cdecr_hf.llm import Usage
 from cdecr_hf.models import CdecrConfig, CdecrModel, CrossEncoderConfig
 from cdecr_hf.resolve import Resolver, retrieval
 from cdecr_hf.resolve.store import EventStore, attaching, index, planning, records
 from cdecr_hf.resolve.table import MentionTable
 from cdecr_hf.summarize import Summarized, Summarizer
-from cdecr_hf.summarize.client import Usage
 from tests import tiny
 
 NEWS = tiny.articles(4, seed=1)  # four stories, each from three outlets

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks import llm_clustering
 from cdecr_hf.documents import Document, Mention, read_documents, write_documents
-from cdecr_hf.summarize.server import Server
+from cdecr_hf.llm import LLM
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def cluster(llm, article, tmp_path, monkeypatch):
         return status, output.exists() and [m.cluster for d in read_documents(output) for m in d.mentions]
 
     llm.always = by_words
-    monkeypatch.setattr(llm_clustering, "Server", partial(Server, http_client=llm.http_client))
+    monkeypatch.setattr(llm_clustering, "LLM", partial(LLM, http_client=llm.http_client))
     monkeypatch.chdir(tmp_path)
     documents = [
         article(f"A {{flood}} came on day {n}. Nobody knew.", f"secret{n}", topic=f"t{n // 2}") for n in range(3)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from cdecr_hf.documents import InputError, Summary
-from cdecr_hf.summarize.cache import Cache
+from cdecr_hf.llm.cache import Cache
 
 
 def summaries(result):

@@ -3,13 +3,12 @@
 import json
 import logging
 import time
-from collections.abc import Callable, Iterable
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from cdecr_hf.summarize.cache import digest
-from cdecr_hf.summarize.client import LLMError, NotSent, Unanswered, passes
-from cdecr_hf.summarize.ledger import Ledger, Request, Ticket
+from cdecr_hf.llm.cache import Cache, digest
+from cdecr_hf.llm.client import Client, LLMError, NotSent, Unanswered, passes
+from cdecr_hf.llm.jobs import Job, Reader, Receipt, Request
 
 log = logging.getLogger(__name__)
 
@@ -23,25 +22,33 @@ ENDPOINT = "/v1/chat/completions"
 class Batches:
     """The batches of one server and model."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger, self._client, self._cache = ledger, ledger.client, ledger.cache
-        self._prefix = f"batch {digest(self._client.server.url, self._client.model)} "
+    def __init__(self, client: Client, cache: Cache, read: Reader, name: str) -> None:
+        self._client, self._cache, self._read = client, cache, read
+        self._prefix = f"{name} {digest(client.server.url, client.model)} "
 
-    def questions_under_way(self) -> set[str]:
+    def keys_under_way(self) -> set[str]:
         notes = self._cache.under(self._prefix).values()
-        return {key for note in notes for ticket in note["tickets"] for key in ticket["keys"]}
+        return {key for note in notes for receipt in note["tickets"] for key in receipt["keys"]}
 
-    def run(self, open_requests: Callable[[], Iterable[Request]]) -> None:
-        """Collect what is under way, then send a round of batches for each step and attempt."""
+    def run(self, jobs: Iterable[Job]) -> Iterable[Job]:
+        """Collect what is under way, then send round after round. Gives the jobs that the limit of requests left."""
+        unfinished = dict.fromkeys(jobs)
+
+        def open_requests() -> Iterator[Request]:
+            for job in list(unfinished):
+                if not (requests := job()):
+                    del unfinished[job]
+                yield from requests
+
         while True:
             for key, note in self._cache.under(self._prefix).items():
                 self._collect(key, note)
             if not self._submit(open_requests()):
-                return
+                return unfinished
 
     def _submit(self, requests: Iterable[Request]) -> bool:
         lines: list[bytes] = []
-        tickets: list[Ticket] = []
+        receipts: list[Receipt] = []
         size = 0
         for request in requests:
             try:
@@ -49,21 +56,21 @@ class Batches:
             except NotSent:
                 break
             if len(lines) == MAX_REQUESTS or size > MAX_BYTES:
-                self._upload(lines, tickets)
-                lines, tickets, size = [], [], 0
+                self._upload(lines, receipts)
+                lines, receipts, size = [], [], 0
             body = self._client.body(request.messages)
             line = {"custom_id": str(len(lines)), "method": "POST", "url": ENDPOINT, "body": body}
             lines.append(json.dumps(line).encode() + b"\n")
-            tickets.append(request.ticket)
+            receipts.append(request.receipt)
             size += len(lines[-1])
         if lines:
-            self._upload(lines, tickets)
+            self._upload(lines, receipts)
         return bool(lines)
 
-    def _upload(self, lines: list[bytes], tickets: list[Ticket]) -> None:
+    def _upload(self, lines: list[bytes], receipts: list[Receipt]) -> None:
         file = self._call(lambda api: api.files.create(file=("requests.jsonl", b"".join(lines)), purpose="batch"))
         note = {"file": file.id, "created": file.created_at, "sent": list(self._client.parameters)}
-        note["tickets"] = [asdict(ticket) for ticket in tickets]
+        note["tickets"] = receipts
         self._cache.update({self._prefix + file.id: note})
         self._start(self._prefix + file.id, note)
 
@@ -122,7 +129,7 @@ class Batches:
             reply = rejection
         else:
             return {}
-        return self._ledger.entries(Ticket(**note["tickets"][int(line["custom_id"])]), reply)
+        return self._read(note["tickets"][int(line["custom_id"])], reply)
 
     def _download(self, file: str, key: str) -> list[bytes]:
         return self._call(lambda api: api.files.content(file), key).content.splitlines()

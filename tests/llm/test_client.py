@@ -8,9 +8,9 @@ import httpx2
 import pytest
 
 from cdecr_hf.documents import InputError
-from cdecr_hf.summarize import LLMError
-from cdecr_hf.summarize.client import RETRIES, Client
-from cdecr_hf.summarize.server import OPENAI_URL, Server
+from cdecr_hf.llm import LLM, LLMError
+from cdecr_hf.llm.client import RETRIES, Client
+from cdecr_hf.llm.server import OPENAI_URL
 
 KEY = "sk-made-up-0123456789"
 
@@ -60,7 +60,7 @@ def test_passing_faults_are_retried(llm, news):
     ],
 )
 def test_retry_after_sets_the_wait(llm, monkeypatch, headers):
-    client, waits = Client(Server(http_client=llm.http_client), "m"), []
+    client, waits = Client(LLM("m", http_client=llm.http_client)), []
     monkeypatch.setattr(client.stopping, "wait", waits.append)
     llm.script = [lambda body: llm.error(429, headers=headers())]
     client.complete([{"role": "user", "content": "Hello"}])
@@ -133,5 +133,5 @@ def test_openai_without_a_key_is_refused_before_anything_is_sent(llm, news):
 @pytest.mark.parametrize("url", ["", "127.0.0.1:9/v1", "http://127.0.0.1:port", f"http://me:{KEY}@127.0.0.1:9"])
 def test_a_malformed_base_url_is_refused_without_being_repeated(url):
     with pytest.raises(InputError, match="base URL") as raised:
-        Server(url)
+        LLM("m", url)
     assert KEY not in str(raised.value)

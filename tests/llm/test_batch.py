@@ -1,59 +1,6 @@
-import json
-
-import httpx2
 import pytest
 
-from cdecr_hf.summarize import LLMError, batch
-
-
-class BatchAPI:
-    """The routes of OpenAI's Batch API over a fake model. `after` sees each request once it has taken effect."""
-
-    def __init__(self, llm):
-        self.llm, self.files, self.batches, self.bodies = llm, {}, [], []
-        self.endings, self.after = [], lambda route: None
-
-    def __call__(self, request):
-        route = f"{request.method} {request.url.path.removeprefix('/v1/')}"
-        response = self.respond(route, request.read())
-        self.after(route)
-        return response
-
-    def respond(self, route, content):
-        if route == "POST files":
-            lines = [json.loads(line) for line in content.splitlines() if line.startswith(b"{")]
-            return httpx2.Response(200, json={"id": self.store(lines), "created_at": 0})
-        if route == "POST batches":
-            return httpx2.Response(200, json=self.create(json.loads(content)["input_file_id"]))
-        if route == "GET batches":
-            return httpx2.Response(200, json={"data": self.batches[::-1], "has_more": False})
-        if route.startswith("GET files/"):
-            return httpx2.Response(200, text="\n".join(map(json.dumps, self.files[route.split("/")[1]])))
-        found = self.batches[int(route.removeprefix("GET batches/"))]
-        return httpx2.Response(200, json=found | {"status": "in_progress"} if found.pop("fresh", None) else found)
-
-    def store(self, lines):
-        self.files[name := f"file{len(self.files)}"] = lines
-        return name
-
-    def create(self, file):
-        status, answered = self.endings.pop(0) if self.endings else ("completed", None)
-        good, bad = [], []
-        for line in self.files[file][:answered][::-1]:
-            self.bodies.append(line["body"])
-            response = self.llm.respond(line["body"])
-            result = {"status_code": response.status_code, "body": response.json()}
-            (good if response.is_success else bad).append({"custom_id": line["custom_id"], "response": result})
-        made = {"id": str(len(self.batches)), "input_file_id": file, "created_at": 1, "status": status, "fresh": True}
-        made |= {"output_file_id": self.store(good), "error_file_id": self.store(bad) if bad else None}
-        self.batches.append(made | {"errors": {"data": [{"message": "over the limit"}]} if answered == 0 else None})
-        return made
-
-
-@pytest.fixture
-def api(llm):
-    llm.handle = BatchAPI(llm)
-    return llm.handle
+from cdecr_hf.llm import LLMError, batch
 
 
 def test_each_step_is_one_batch_whose_answers_serve_later_runs(llm, api, news):

@@ -13,8 +13,9 @@ from threading import Event, Lock
 from typing import TYPE_CHECKING, Any
 
 from cdecr_hf.documents import InputError
-from cdecr_hf.summarize.cache import digest
-from cdecr_hf.summarize.server import Server
+from cdecr_hf.llm.cache import digest
+from cdecr_hf.llm.settings import LLM
+from cdecr_hf.llm.usage import Usage
 
 if TYPE_CHECKING:
     import openai
@@ -54,40 +55,15 @@ class Reply:
     fault: str | None = None
 
 
-@dataclass(slots=True)
-class Usage:
-    """Requests sent, retries included, and tokens as the server counts them. Cached tokens are part of the input."""
-
-    requests: int = 0
-    input_tokens: int = 0
-    cached_tokens: int = 0
-    output_tokens: int = 0
-
-    def __str__(self) -> str:
-        return (
-            f"{self.requests:,} requests, {self.input_tokens:,} input tokens "
-            f"({self.cached_tokens:,} from the server's prompt cache), {self.output_tokens:,} output tokens"
-        )
-
-
 class Client:
     """One run's requests to one model. Any number of threads may use it."""
 
-    def __init__(
-        self,
-        server: Server,
-        model: str,
-        *,
-        max_tokens: int | None = None,
-        max_requests: int | None = None,
-        **parameters: Any,
-    ) -> None:
-        self.server, self.model, self.usage = server, model, Usage()
+    def __init__(self, llm: LLM) -> None:
+        self.server, self.model, self.usage = llm.server, llm.model, Usage()
         self.stopping = Event()
-        limit = {} if max_tokens is None else {"max_completion_tokens": max_tokens}
-        self._wanted = {"temperature": 0} | limit | parameters
-        self.parameters = self._wanted
-        self._max_requests = max_requests
+        limit = {} if llm.max_tokens is None else {"max_completion_tokens": llm.max_tokens}
+        self.parameters = self._wanted = {"temperature": 0} | limit | llm.parameters
+        self._max_requests = llm.max_requests
         self._lock = Lock()
         self._reached, self._given_up = False, 0
 
@@ -193,7 +169,7 @@ class Client:
         if status == 402 or _QUOTA.search(str(error)):
             cause = "says that the quota is used up"
         elif status == 401:
-            cause = "refused the key" if self.server.has_key else "wants a key; give one with --api-key-env"
+            cause = "refused the key" if self.server.key else "wants a key; give one with --api-key-env"
         elif status == 404:
             cause = f"does not know the model {self.model!r} or the route; a base URL usually ends in /v1"
         else:

@@ -5,26 +5,20 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from cdecr_hf.documents import InputError
-from cdecr_hf.summarize.questions import one_line
+from cdecr_hf.documents.errors import printable
 
 if TYPE_CHECKING:
-    import httpx2
     import openai
 
 OPENAI_URL = "https://api.openai.com/v1"
 CONNECT_TIMEOUT = 5
+LONGEST_QUOTE = 300
 
 
 class Server:
     """An OpenAI-compatible server. `OPENAI_API_KEY` goes only to OpenAI, or to the `OPENAI_BASE_URL` set beside it."""
 
-    def __init__(
-        self,
-        base_url: str | None = None,
-        api_key: str | None = None,
-        timeout: float = 600,
-        http_client: "httpx2.Client | None" = None,
-    ) -> None:
+    def __init__(self, base_url: str | None, api_key: str | None, timeout: float, http_client: Any) -> None:
         usual = (os.environ.get("OPENAI_BASE_URL") or OPENAI_URL).rstrip("/")
         self.url = usual if base_url is None else base_url.rstrip("/")
         if not _is_plain_url(self.url):
@@ -32,22 +26,18 @@ class Server:
         self._foreign = self.url not in (usual, OPENAI_URL)
         if api_key is None and not self._foreign:
             api_key = os.environ.get("OPENAI_API_KEY")
-        self._key = (api_key or "").strip()
-        if not (self._key.isascii() and self._key.isprintable()):
+        self.key = (api_key or "").strip()
+        if not (self.key.isascii() and self.key.isprintable()):
             raise InputError("the API key holds a line break or a character that is not ASCII; copy it again")
         self._timeout, self._http_client = timeout, http_client
-
-    @property
-    def has_key(self) -> bool:
-        return bool(self._key)
 
     def connect(self) -> "openai.OpenAI":
         """A client that never retries by itself."""
         import openai  # It takes a second, which help, dry runs and fully cached runs can do without.
 
-        if self.url == OPENAI_URL and not self._key:
+        if self.url == OPENAI_URL and not self.key:
             raise InputError("OpenAI needs a key: set OPENAI_API_KEY, or give the base URL of another server")
-        key = self._key or "none"
+        key = self.key or "none"
         headers: dict[str, Any] = {}
         if self._foreign:
             # The client would add these from the environment, where they were meant for another server.
@@ -66,8 +56,8 @@ class Server:
 
     def quote(self, message: object) -> str:
         """What the server said, fit for a terminal: short, on one line, and without the key, which some repeat."""
-        text = str(message).replace(self._key, "[key]") if self._key else str(message)
-        return "".join(filter(str.isprintable, one_line(text)))[:300]
+        text = str(message).replace(self.key, "[key]") if self.key else str(message)
+        return printable(" ".join(text.split())[:LONGEST_QUOTE])
 
 
 def _is_plain_url(url: str) -> bool:
