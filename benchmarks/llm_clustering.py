@@ -16,14 +16,14 @@ import sys
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import count
 
 from cdecr_hf.cli.llm import key_from
 from cdecr_hf.documents import Document, InputError, Span, check_output, read_documents, sentence_spans, write_documents
-from cdecr_hf.llm import LLM, Reply, Session
-from cdecr_hf.llm.cache import Cache, digest
-from cdecr_hf.llm.client import Client, Messages, Unanswered
+from cdecr_hf.llm import LLM, Prompt, Reply, Session
+from cdecr_hf.llm.cache import digest
+from cdecr_hf.llm.client import Messages
 from cdecr_hf.llm.usage import CHARACTERS_PER_TOKEN
 from cdecr_hf.summarize.questions import one_line
 
@@ -134,12 +134,8 @@ def make_tasks(documents: Sequence[Document], args: argparse.Namespace) -> list[
     return [make_task(group, example, args) for group in groups.values()]
 
 
-def ask(client: Client, cache: Cache, task: Task, truncate: bool) -> dict[MentionId, str]:
+def labels_of(reply: Reply, task: Task, truncate: bool) -> dict[MentionId, str]:
     """The cluster of each mention that the reply labels. A reply that was cut off is not JSON, hence the pattern."""
-    key = client.key(task.messages)
-    if cache.get(key) is None:
-        cache.update({key: asdict(client.complete(task.messages))})
-    reply = Reply(**cache.get(key))
     if reply.fault and not (truncate and reply.fault == "cut off"):
         raise InputError(f"a reply is unusable ({reply.fault}); see --max-tokens, --max-input-tokens and --truncate")
     return {task.mentions[tag]: label for tag, label in LABEL.findall(reply.text) if tag in task.mentions}
@@ -157,9 +153,9 @@ def run(args: argparse.Namespace) -> None:
     llm = LLM(args.llm, args.base_url, max_tokens=args.max_tokens, parameters=parameters, attempts=1, **options)
     labels = {}
     with Session(llm) as session:
-        client, cache = session.client, session.cache
-        for n, task in enumerate(tasks):
-            labels |= {mention: f"{n}-{label}" for mention, label in ask(client, cache, task, args.truncate).items()}
+        replies = session.ask(Prompt(task.messages) for task in tasks)
+    for n, (task, reply) in enumerate(zip(tasks, replies, strict=True)):
+        labels |= {mention: f"{n}-{label}" for mention, label in labels_of(reply, task, args.truncate).items()}
     singletons = count()
 
     def labelled(d: Document) -> Document:
@@ -168,7 +164,7 @@ def run(args: argparse.Namespace) -> None:
         return replace(d, mentions=tuple(replace(m, cluster=c) for m, c in zip(mentions, clusters, strict=True)))
 
     write_documents(map(labelled, documents), args.output)
-    print(f"{len(labels)} mentions labelled, {next(singletons)} left as singletons. {client.usage}.", file=sys.stderr)
+    print(f"{len(labels)} mentions labelled, {next(singletons)} left as singletons. {session.usage}.", file=sys.stderr)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -194,7 +190,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error("--shots must be 0 or more")
     try:
         run(args)
-    except (InputError, Unanswered, OSError) as error:
+    except (InputError, OSError) as error:
         print(error, file=sys.stderr)
         return 2
     return 0

@@ -8,7 +8,7 @@ import httpx2
 import pytest
 
 from cdecr_hf.documents import Document, Mention
-from cdecr_hf.llm import batch, client
+from cdecr_hf.llm import LLM, batch, client
 from cdecr_hf.summarize import Summarizer
 
 URL = "http://127.0.0.1:9/v1"
@@ -54,6 +54,7 @@ class FakeLLM:
         self.requests, self.script, self.always = [], [], lambda body: None
         self.http_client = httpx2.Client(transport=httpx2.MockTransport(lambda request: self.handle(request)))
         self.summarizer = partial(Summarizer, model="m", base_url=URL, concurrency=1, http_client=self.http_client)
+        self.settings = partial(LLM, model="m", base_url=URL, concurrency=1, http_client=self.http_client)
 
     @property
     def prompts(self):

@@ -1,6 +1,6 @@
 """Requests and tokens: those used, and those that a run would use."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 CHARACTERS_PER_TOKEN = 4
 
@@ -29,9 +29,12 @@ class Usage:
 class Estimate:
     """What a run would send if every answer were usable. What is in the cache is left out."""
 
-    requests: int
-    input_tokens: int
-    output_tokens: int
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def __add__(self, other: "Estimate") -> "Estimate":
+        return Estimate(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
     def __str__(self) -> str:
         return (
