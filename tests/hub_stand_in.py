@@ -30,6 +30,7 @@ LARGE_FILES = (".parquet", ".safetensors", ".bin")
 class Repo:
     private: bool = False
     files: dict = field(default_factory=dict)
+    writable: bool = True
 
     @property
     def sha(self):
@@ -103,6 +104,7 @@ class Handler(BaseHTTPRequestHandler):
         self.repo_id = match[2]
         action = {
             "revision": self.info,
+            "auth-check": lambda repo, _: self.reply({}, 200 if repo.writable else 403),
             "preupload": self.preupload,
             "commit": self.commit,
             "tree": self.tree,

@@ -9,6 +9,7 @@ PACKAGE = Path(__file__).parents[1] / "cdecr_hf"
 LAYERS = [
     ["language"],
     ["documents"],
+    ["hub"],
     ["scoring", "corpora", "llm", "models"],
     ["summarize", "linking"],
     ["stories"],

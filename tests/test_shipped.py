@@ -25,7 +25,7 @@ def resolver():
 @pytest.fixture(scope="module")
 def accurate():
     try:
-        load_backbone(load_config("accurate").adapter_of)
+        load_backbone((config := load_config("accurate")).adapter_of, config.backbone_revision)
     except OSError as error:
         pytest.skip(f"the backbone of accurate cannot be downloaded here: {error}")
     return Resolver.from_pretrained("accurate", precision="fp32")

@@ -26,6 +26,11 @@ from cdecr_hf.models.model_card import model_card
 SHIPPED = Path(__file__).parents[1] / "pretrained"
 ADAPTER_FILE = "adapter.safetensors"
 _BACKBONES = ("encoder.backbone.", "cross_encoder.backbone.")
+# Adapters of version 0.1 record no revision. These are those of its recipes' backbones, by their fingerprints.
+_EARLIER_REVISIONS = {
+    "c2bcfe3769ee8a75b3c47e3ac7c5638061b2163be779e798f5a2f253a8d8b8e3": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "12f121efa25173ea448fa80d3ed32166d35332793e1f24d13a310130df96428e": "a150876415327c80daeff35ca6f68f5ed8cf5c24",
+}
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
 
 
@@ -48,7 +53,7 @@ def load_model(load_full: Callable, name: str | Path, *args: Any, backbone: str 
             model, report = load_full(name, *args, **options | {"use_safetensors": True})
         else:
             config = copy.deepcopy(options.pop("config", None) or stored)
-            config.adapter_of = config.backbone_fingerprint = None
+            config.adapter_of = config.backbone_revision = config.backbone_fingerprint = None
             weights = _adapted_weights(name, stored, backbone, hub)
             options = {key: value for key, value in options.items() if key not in hub}
             model, report = load_full(None, *args, config=config, state_dict=weights, **options)
@@ -64,7 +69,7 @@ def load_model(load_full: Callable, name: str | Path, *args: Any, backbone: str 
 
 def _adapted_weights(name: str, stored: CdecrConfig, backbone: str | None, hub: dict[str, Any]) -> dict[str, Any]:
     source = backbone or str(stored.adapter_of)
-    base = load_backbone(source, cache_dir=hub.get("cache_dir"))
+    base = load_backbone(source, stored.backbone_revision, **_backbone_options(hub))
     if fingerprint(base, load_tokenizer(name, backbone=backbone, **hub)) != stored.backbone_fingerprint:
         raise InputError(
             f"{source} is not the backbone that this checkpoint was trained on: its weights or vocabulary differ. "
@@ -88,6 +93,7 @@ def load_config(name: str | Path, **hub: Any) -> CdecrConfig:
     settings, _ = CdecrConfig.get_config_dict(locate(name), **hub)
     if settings.get("model_type") != CdecrConfig.model_type:
         raise InputError(f"{name} is not a cdecr-hf checkpoint; train_cdecr.py makes one from a backbone")
+    settings.setdefault("backbone_revision", _EARLIER_REVISIONS.get(settings.get("backbone_fingerprint")))
     return CdecrConfig.from_dict(settings)
 
 
@@ -96,15 +102,16 @@ def load_tokenizer(name: str | Path, *, backbone: str | None = None, **hub: Any)
     config = load_config(name, **hub)
     if config.adapter_of is None:
         return AutoTokenizer.from_pretrained(locate(name), **hub)
-    cache_dir = hub.get("cache_dir")
-    source = _cached_or_named(backbone or config.adapter_of, "tokenizer.json", cache_dir)
-    return AutoTokenizer.from_pretrained(source, cache_dir=cache_dir)
+    options = _backbone_options(hub) | {"revision": config.backbone_revision}
+    source = _cached_or_named(backbone or config.adapter_of, "tokenizer.json", options)
+    return AutoTokenizer.from_pretrained(source, **options)
 
 
-def load_backbone(name: str, cache_dir: str | None = None) -> nn.Module:
+def load_backbone(name: str, revision: str | None = None, **hub: Any) -> nn.Module:
     """A bare encoder in float32. Once it is in the cache, the Hub is not asked again."""
-    source = _cached_or_named(name, "model.safetensors", cache_dir)
-    options = {"cache_dir": cache_dir} | without_pooler(AutoConfig.from_pretrained(source, cache_dir=cache_dir))
+    options = hub | {"revision": revision}
+    source = _cached_or_named(name, "model.safetensors", options)
+    options |= without_pooler(AutoConfig.from_pretrained(source, **options))
     # Quiet, because the report would only list the pooler and the language-model head as unused.
     with quiet_loading():
         model, report = AutoModel.from_pretrained(
@@ -141,10 +148,12 @@ def fingerprint(module: nn.Module, tokenizer: Any = None) -> str:
     return digest.hexdigest()
 
 
-def save_adapter(model: PreTrainedModel, tokenizer: Any, folder: Path, backbone: str) -> None:
+def save_adapter(
+    model: PreTrainedModel, tokenizer: Any, folder: Path, backbone: str, revision: str | None = None
+) -> None:
     """Save the heads, a card, and the backbones as their difference from `backbone`: small if LoRA made it."""
     check_adapter_folder(folder)
-    base = load_backbone(backbone)
+    base = load_backbone(backbone, revision)
     layers = model.encoder.backbone.config.num_hidden_layers
     shapes = [{k: v.shape for k, v in first_layers(net, layers).items()} for net in (base, model.encoder.backbone)]
     if shapes[0] != shapes[1]:
@@ -155,6 +164,9 @@ def save_adapter(model: PreTrainedModel, tokenizer: Any, folder: Path, backbone:
         weights |= _difference(key, tensor.cpu(), original[key]) if key in original else {key: tensor.cpu()}
     config = copy.deepcopy(model.config)
     config.adapter_of = str(Path(backbone).resolve()) if Path(backbone).is_dir() else backbone
+    # The cache names each of a repository's folders after its commit.
+    cached = _cached_or_named(backbone, "config.json", {"revision": revision})
+    config.backbone_revision = None if cached == backbone else Path(cached).name
     config.backbone_fingerprint = fingerprint(base, tokenizer)
     with atomic_path(folder / ADAPTER_FILE) as scratch:
         save_file({key: tensor.half().contiguous() for key, tensor in weights.items()}, scratch)
@@ -198,7 +210,12 @@ def _hub_options(options: dict[str, Any]) -> dict[str, Any]:
     return {key: options[key] for key in _HUB_OPTIONS if key in options}
 
 
-def _cached_or_named(name: str, file: str, cache_dir: str | None) -> str:
+def _backbone_options(hub: dict[str, Any]) -> dict[str, Any]:
+    """Those of an adapter's options that also hold for its backbone, which is another repository."""
+    return {key: hub[key] for key in ("cache_dir", "local_files_only", "token") if key in hub}
+
+
+def _cached_or_named(name: str, file: str, hub: dict[str, Any]) -> str:
     """The cached folder that has `file`, if any. By name, transformers asks the Hub despite `local_files_only`."""
-    cached = None if Path(name).is_dir() else try_to_load_from_cache(name, file, cache_dir)
+    cached = None if Path(name).is_dir() else try_to_load_from_cache(name, file, hub.get("cache_dir"), hub["revision"])
     return str(Path(cached).parent) if isinstance(cached, str) else name

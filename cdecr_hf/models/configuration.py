@@ -70,6 +70,7 @@ class CdecrConfig(FusedEncoderConfig):
         int8: Whether a CPU runs the backbones in int8 unless told otherwise.
         training: The recipe, the data and the validation scores, for the model card.
         adapter_of: The Hub backbone that the stored weights are a difference from; None for full weights.
+        backbone_revision: That backbone's commit on the Hub.
         backbone_fingerprint: SHA-256 of that backbone's weights and vocabulary.
     """
 
@@ -94,6 +95,7 @@ class CdecrConfig(FusedEncoderConfig):
     int8: bool = False
     training: dict | None = None
     adapter_of: str | None = None
+    backbone_revision: str | None = None
     backbone_fingerprint: str | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:

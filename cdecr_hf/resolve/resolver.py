@@ -1,18 +1,18 @@
 """The whole job behind one object: detect, encode, retrieve, score pairs, cluster."""
 
 import hashlib
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import torch
-from huggingface_hub import HfApi
 from tqdm.auto import tqdm
 
 from cdecr_hf.documents import Document, InputError, as_documents
+from cdecr_hf.hub import repository
 from cdecr_hf.models import CdecrModel
 from cdecr_hf.models.checkpoint import load_tokenizer, quiet_loading
 from cdecr_hf.models.model_card import model_card
@@ -77,11 +77,9 @@ class Resolver:
         self, repo_id: str, *, private: bool = True, token: str | None = None, revision: str | None = None
     ) -> str:
         """Publish the checkpoint with a generated model card, in one commit. Returns the repository's address."""
-        api = HfApi(token=token)
-        repo = api.create_repo(repo_id, private=private, exist_ok=True)
-        if revision:
-            api.create_branch(repo.repo_id, branch=revision, exist_ok=True)
-        with tempfile.TemporaryDirectory() as folder:
+        with repository(repo_id, "model", private=private, token=token) as (api, repo), TemporaryDirectory() as folder:
+            if revision:
+                api.create_branch(repo.repo_id, branch=revision, exist_ok=True)
             self.save_pretrained(folder, repo_id=repo.repo_id)
             api.upload_folder(repo_id=repo.repo_id, folder_path=folder, revision=revision)
         return str(repo)

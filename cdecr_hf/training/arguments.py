@@ -3,15 +3,18 @@
 # ruff: noqa: RUF009 (the calls in `RunArguments` make dataclass fields)
 
 import argparse
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 from transformers import HfArgumentParser, TrainingArguments
 
 from cdecr_hf.documents import InputError
+from cdecr_hf.documents.errors import printable
 
 DEFAULTS: dict[str, Any] = {
     "eval_strategy": "epoch",
@@ -46,7 +49,7 @@ def _many(meaning: str) -> Any:
 
 @dataclass
 class RunArguments:
-    recipe: str = _option("fast, accurate, paper, or a YAML file", "fast")
+    recipe: str = _option("fast, accurate, paper, or a YAML file (default: accurate if it is the start, else fast)", "")
     set: list[str] = _many("changes to the recipe, such as stages.encoder.batch_size=32")
     stages: list[str] = _many("run only these stages of the recipe; the other parts come from --start_from")
     dataset: list[str] = _many("configs of the dataset, such as fcc_summarized (default: ecb_plus_summarized)")
@@ -54,16 +57,30 @@ class RunArguments:
     source: list[str] = _many("local copies of the corpora, for building the dataset")
     train_file: list[str] = _many("labelled documents; cluster labels hold within one file")
     validation_file: list[str] = _many("labelled documents that choose the epoch and the threshold")
+    test_file: list[str] = _many("labelled documents for --evaluate")
     backbone: str | None = _option("another encoder than the recipe's, or a local copy of an adapter's")
     start_from: str | None = _option("a checkpoint to go on from, such as fast")
     adapter_dir: str | None = _option("also save the result here as a small adapter on its backbone")
-    evaluate: str | None = _option("train nothing: print this checkpoint's scores on --split or --validation_file")
-    split: str = _option("the split that --evaluate scores (default: validation)", "validation")
+    evaluate: str | None = _option("train nothing: print this checkpoint's scores on one split")
+    split: str = _option("the split that --evaluate scores (default: test with --test_file, else validation)", "")
+
+    def __post_init__(self) -> None:
+        self.recipe = self.recipe or ("accurate" if self.start_from == "accurate" else "fast")
+        self.split = self.split or ("test" if self.test_file else "validation")
+
+
+class _Parser(HfArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """One line, without the usage, which runs to a hundred."""
+        unknown = re.match(r"unrecognized arguments: (-[\w-]+)", message)
+        similar = unknown and get_close_matches(unknown[1], self._option_string_actions, n=1)
+        advice = f"did you mean {similar[0]}?" if similar else "see --help"
+        self.exit(2, f"{self.prog}: {printable(message)}; {advice}\n")
 
 
 def parse_arguments(argv: Sequence[str] | None = None) -> tuple[RunArguments, dict[str, Any]]:
     """The run, and those `TrainingArguments` that were given: only they take the place of the recipe's."""
-    parser = HfArgumentParser((RunArguments, TrainingArguments), description="Train a cdecr-hf checkpoint.")
+    parser = _Parser((RunArguments, TrainingArguments), description="Train a cdecr-hf checkpoint.")
     for action in parser._actions:
         action.default = argparse.SUPPRESS
         action.help = action.help and action.help.replace("%(default)s", "")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cdecr_hf.documents import Document
+from cdecr_hf.documents import Document, InputError
 from cdecr_hf.resolve.resolver import Resolver
 from cdecr_hf.resolve.shards import cooperate, world
 from cdecr_hf.scoring import score_documents
@@ -14,10 +14,15 @@ from cdecr_hf.training.preparing import DEFAULT_DATASET, read_corpora
 
 def evaluate(run: RunArguments, flags: Mapping[str, Any]) -> dict[str, Any]:
     """The scores of the checkpoint `run.evaluate` on each corpus, with gold mentions."""
+    files = {"train": run.train_file, "validation": run.validation_file, "test": run.test_file}
+    if run.split not in files:
+        raise InputError(f"there is no split {run.split!r}; choose from {', '.join(files)}")
+    if any(files.values()) and not files[run.split]:
+        raise InputError(f"--split {run.split} scores the files of --{run.split}_file, and none was given")
+    configs = run.dataset or ([] if files[run.split] else [DEFAULT_DATASET])
     resolver = load_resolver(str(run.evaluate), flags, run.backbone)
-    configs = run.dataset or ([] if run.validation_file else [DEFAULT_DATASET])
     scores = {}
-    for name, documents in read_corpora(run, configs, run.split, run.validation_file).items():
+    for name, documents in read_corpora(run, configs, run.split, files[run.split]).items():
         key = Corpus.of(name, documents).documents
         scores[name] = score_documents(key, predict(resolver, key, flags)).to_dict()
     return {"processes": world()[1], run.split: scores}

@@ -4,13 +4,15 @@ import logging
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import ceil
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file, save_file
 from torch import nn
-from transformers import TrainingArguments, set_seed
+from transformers import TrainerCallback, TrainingArguments, set_seed
 
 from cdecr_hf.documents import atomic_path
 from cdecr_hf.models import CdecrModel
@@ -23,6 +25,8 @@ from cdecr_hf.training.resuming import DONE, latest_checkpoint
 from cdecr_hf.training.stage import Stage, StageTrainer
 
 logger = logging.getLogger(__name__)
+
+FORECAST_AFTER_SECONDS = 20
 
 
 def run_stage(
@@ -46,6 +50,7 @@ def run_stage(
     stage = stage_class(name)(model, tokenizer, data, args, **recipe.options)
     with _trainable(stage, recipe):
         trainer = StageTrainer(stage, recipe, args)
+        trainer.add_callback(_Forecast(name))
         trainer.train(resume_from_checkpoint=resume_from and str(resume_from))
     trainer.save_state()
     with main_alone():
@@ -54,6 +59,25 @@ def run_stage(
                 save_file(model.state_dict(), scratch)
             for checkpoint in folder.glob("checkpoint-*"):
                 shutil.rmtree(checkpoint)
+
+
+class _Forecast(TrainerCallback):
+    """Says once how long a stage will take, from the pace of its first steps."""
+
+    def __init__(self, stage: str) -> None:
+        self.stage, self.told = stage, False
+        # The first step's number and end. It is left out of the pace, because it also warms up.
+        self.first: tuple[int, float] | None = None
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        now = monotonic()
+        self.first = self.first or (state.global_step, now)
+        steps, seconds = state.global_step - self.first[0], now - self.first[1]
+        if seconds >= FORECAST_AFTER_SECONDS and not self.told:
+            self.told, left = True, state.max_steps - state.global_step
+            hours, minutes = divmod(ceil(left * seconds / steps / 60), 60)
+            message = "Stage %s has up to %d more steps, which will take about %d h %d min, not counting evaluations."
+            logger.info(message, self.stage, left, hours, minutes)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from transformers import AutoTokenizer
 
-from cdecr_hf.corpora import load_split
+from cdecr_hf.corpora import CONFIGS, load_split
 from cdecr_hf.documents import Document, InputError, read_documents
 from cdecr_hf.models import CdecrConfig, CdecrModel, CrossEncoderConfig
 from cdecr_hf.models.checkpoint import first_layers, load_backbone, load_tokenizer, quiet_loading
@@ -64,11 +64,13 @@ def check_recipe(recipe: Recipe) -> None:
 
 
 def load_data(run: RunArguments, recipe: Recipe) -> Data:
-    configs = run.dataset or ([] if run.train_file else [DEFAULT_DATASET])
+    configs = _training_configs(run)
+    if run.test_file:
+        raise InputError("--test_file goes with --evaluate: training never reads a test split")
     if not configs and not run.validation_file:
         raise InputError("--train_file needs --validation_file, which chooses the epoch and the threshold")
     train = [
-        Corpus.of(name, documents, recipe.ignored(name)).detokenized(recipe.detokenize)
+        Corpus.of(name, documents, _ignored_labels(recipe, name, configs)).detokenized(recipe.detokenize)
         for name, documents in read_corpora(run, configs, "train", run.train_file).items()
     ]
     validation = [Corpus.of(*named) for named in read_corpora(run, configs, "validation", run.validation_file).items()]
@@ -77,6 +79,22 @@ def load_data(run: RunArguments, recipe: Recipe) -> Data:
         if np.bincount(labels[labels != IGNORED]).max(initial=0) < 2:
             raise InputError(f'{corpus.name}: no two mentions share a "cluster", so it has no link to learn or find')
     return Data(train, validation)
+
+
+def _training_configs(run: RunArguments) -> list[str]:
+    return run.dataset or ([] if run.train_file else [DEFAULT_DATASET])
+
+
+def _ignored_labels(recipe: Recipe, name: str, configs: list[str]) -> list[str]:
+    """What a recipe says of a published corpus holds for its configs, and never for a file of a like name."""
+    if name not in CONFIGS:
+        return recipe.ignored(name)
+    return recipe.ignored(name, CONFIGS[name].corpus) if name in configs else []
+
+
+def _reads_paraphrases(run: RunArguments) -> bool:
+    kinds = {CONFIGS[name].summary_kind if name in CONFIGS else None for name in _training_configs(run)}
+    return kinds == {"paraphrased"} and not run.train_file
 
 
 def read_corpora(run: RunArguments, configs: list[str], split: str, files: list[str]) -> dict[str, list[Document]]:
@@ -100,6 +118,10 @@ def new_model(run: RunArguments, recipe: Recipe, data: Data) -> tuple[CdecrModel
     documents = [document for corpus in data.train for document in corpus.documents]
 
     settings = copy.deepcopy(recipe.model)
+    if start and start.cross_encoder and "cross_encoder_config" not in settings:
+        logger.info("The cross-encoder of %s is kept, and not trained further.", run.start_from)
+        settings.setdefault("unsure", start.config.unsure)
+        settings["cross_encoder_config"] = start.cross_encoder.config.to_dict()
     # A checkpoint's parts keep the layers that they were trained with.
     sources = backbone, start.cross_encoder.backbone if start and start.cross_encoder else backbone
     for reader, source in zip(filter(None, (settings, settings.get("cross_encoder_config"))), sources, strict=False):
@@ -113,7 +135,7 @@ def new_model(run: RunArguments, recipe: Recipe, data: Data) -> tuple[CdecrModel
             )
         elif not any(corpus.has_summaries for corpus in data.train):
             reader["summary_tokens"] = 0
-        if reader.get("summary_prefix") and all("_paraphrased" in corpus.name for corpus in data.train):
+        if reader.get("summary_prefix") and _reads_paraphrases(run):
             reader["summary_prefix"] = "Paraphrase: "
     if settings.get("detector") and not (start and start.detector) and not any(d.annotated for d in documents):
         logger.warning('No training document has "annotated" ranges, so this checkpoint will have no detector.')
@@ -154,3 +176,7 @@ def stage_class(name: str) -> type[Stage]:
     if name not in STAGES:
         raise InputError(f"there is no stage {name!r}; the stages are {', '.join(STAGES)}")
     return STAGES[name]
+
+
+def trains_backbone(stage: str) -> bool:
+    return stage_class(stage).parts != ("linker",)

@@ -53,7 +53,7 @@ class Recipe:
         model: Fields of `CdecrConfig`.
         stages: The stages by name, in the order that they run.
         thresholds: Clustering thresholds to choose from on validation; with none, the model's stays.
-        ignore_labels: For each corpus, patterns of labels that are leftover bins and teach nothing.
+        ignore_labels: Patterns of labels that are leftover bins and teach nothing, by corpus, config or file name.
         detokenize: The share of training documents that are rewritten without a tokeniser's spaces.
     """
 
@@ -90,11 +90,9 @@ class Recipe:
             cause = f"{key}: {str(error).splitlines()[0]}" if key else error
             raise InputError(f"{name}{changed} is not a recipe: {cause}") from error
 
-    def ignored(self, corpus: str) -> list[str]:
-        """The label patterns for a config or file whose name starts with a corpus's."""
-        return [
-            pattern for name, patterns in self.ignore_labels.items() if corpus.startswith(name) for pattern in patterns
-        ]
+    def ignored(self, *names: str) -> list[str]:
+        """The label patterns that are given under any of these names."""
+        return [pattern for name in dict.fromkeys(names) for pattern in self.ignore_labels.get(name, ())]
 
 
 def fits(value: Any, annotation: Any) -> bool:

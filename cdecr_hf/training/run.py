@@ -10,13 +10,14 @@ from typing import Any
 from transformers import TrainingArguments, set_seed
 
 from cdecr_hf.documents import InputError, atomic_path
-from cdecr_hf.models.checkpoint import check_adapter_folder, load_config, save_adapter
+from cdecr_hf.models.checkpoint import load_config
 from cdecr_hf.resolve.resolver import Resolver
 from cdecr_hf.resolve.shards import cooperate
 from cdecr_hf.training.arguments import BACKBONE_ONLY, RunArguments, stage_arguments
 from cdecr_hf.training.data import Data
 from cdecr_hf.training.fitting import main_alone, run_stage
-from cdecr_hf.training.preparing import check_recipe, load_data, new_model, stage_class
+from cdecr_hf.training.preparing import check_recipe, load_data, new_model, trains_backbone
+from cdecr_hf.training.publishing import check_access, check_adapter, publish
 from cdecr_hf.training.recipe import Recipe, StageRecipe
 from cdecr_hf.training.resuming import DONE, RESULTS, claim, named_checkpoint
 from cdecr_hf.training.validation import calibrate
@@ -40,13 +41,17 @@ def train(run: RunArguments, flags: Mapping[str, Any]) -> Path:
     *_, args = (_arguments(name, stage, flags, folder) for name, stage in recipe.stages.items())
     resume_from = named_checkpoint(flags.get("resume_from_checkpoint"), folder)
     if run.adapter_dir:
-        _check_adapter(Path(run.adapter_dir), recipe, folder)
+        check_adapter(Path(run.adapter_dir), recipe, folder)
+    # Every process asks, so that all of them stop if the answer is no.
+    if flags.get("push_to_hub"):
+        check_access(folder, flags)
     with args.main_process_first():
         data = load_data(run, recipe)
         record = _record(run, recipe, flags, data)
         claim(folder, (record, data))
 
     if not (folder / RESULTS).exists():
+        logger.info("Stages: %s.", ", ".join(recipe.stages))
         set_seed(args.seed)
         model, tokenizer = new_model(run, recipe, data)
         for name, stage in recipe.stages.items():
@@ -57,7 +62,7 @@ def train(run: RunArguments, flags: Mapping[str, Any]) -> Path:
     if args.should_save:
         logger.info("The checkpoint is in %s.", folder)
         if run.adapter_dir or flags.get("push_to_hub"):
-            _publish(folder, run, recipe, flags)
+            publish(folder, run, recipe, flags)
     return folder
 
 
@@ -74,22 +79,9 @@ def _recipe(run: RunArguments) -> Recipe:
     return replace(recipe, backbone=run.backbone or inherited or recipe.backbone, stages=stages)
 
 
-def _trains_backbone(stage: str) -> bool:
-    return stage_class(stage).parts != ("linker",)
-
-
 def _arguments(name: str, stage: StageRecipe, flags: Mapping[str, Any], folder: Path) -> TrainingArguments:
-    own = {k: v for k, v in flags.items() if _trains_backbone(name) or k not in BACKBONE_ONLY}
+    own = {k: v for k, v in flags.items() if trains_backbone(name) or k not in BACKBONE_ONLY}
     return stage_arguments(name, stage.arguments | own, stage.batch_size, folder / "stages" / name)
-
-
-def _check_adapter(adapter: Path, recipe: Recipe, folder: Path) -> None:
-    check_adapter_folder(adapter)
-    if adapter.resolve() == folder.resolve():
-        raise InputError("--adapter_dir must be another folder than --output_dir")
-    for name, stage in recipe.stages.items():
-        if _trains_backbone(name) and not stage.lora_rank:
-            raise InputError(f"--adapter_dir: stage {name} trains the whole backbone; --set stages.{name}.lora_rank=16")
 
 
 def _record(run: RunArguments, recipe: Recipe, flags: Mapping[str, Any], data: Data) -> dict[str, Any]:
@@ -125,17 +117,3 @@ def _finish(
                 done.unlink()
     for name, score in scores.items():
         logger.info("%s: CoNLL F1 %.1f at threshold %s", name, 100 * score.conll_f1, resolver.config.threshold)
-
-
-def _publish(folder: Path, run: RunArguments, recipe: Recipe, flags: Mapping[str, Any]) -> None:
-    resolver = Resolver.from_pretrained(folder, device="cpu")
-    if run.adapter_dir:
-        save_adapter(resolver.model, resolver.tokenizer, Path(run.adapter_dir), recipe.backbone)
-    if flags.get("push_to_hub"):
-        address = resolver.push_to_hub(
-            flags.get("hub_model_id") or folder.resolve().name,
-            private=flags.get("hub_private_repo") is not False,
-            token=flags.get("hub_token"),
-            revision=flags.get("hub_revision"),
-        )
-        logger.info("Pushed to %s", address)

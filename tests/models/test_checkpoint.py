@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -68,7 +69,8 @@ def test_a_shipped_adapter_is_the_default_of_resolver_and_pipeline(saved, monkey
 def test_the_pipelines_default_is_the_shipped_checkpoint():
     if not (SHIPPED / "fast").is_dir():
         pytest.skip("no checkpoint is shipped")
-    if not isinstance(try_to_load_from_cache(load_config("fast").adapter_of, "model.safetensors"), str):
+    config = load_config("fast")
+    if not try_to_load_from_cache(config.adapter_of, "model.safetensors", revision=config.backbone_revision):
         pytest.skip("the shipped checkpoint's backbone has not been downloaded")
     assert pipeline(TASK, precision="fp32")(ARTICLES) == records(Resolver.from_pretrained(precision="fp32"))
 
@@ -119,3 +121,25 @@ def test_what_is_no_checkpoint_is_refused(tiny_backbone, tmp_path):
         Resolver.from_pretrained(tiny_backbone)
     with pytest.raises(InputError, match=r"no config\.json"):
         Resolver.from_pretrained(tmp_path)
+
+
+def test_an_adapter_keeps_to_the_revision_of_its_backbone(saved, tiny_backbone, tmp_path, monkeypatch):
+    repository, old, new = tmp_path / "cache" / "models--owner--backbone", "a" * 40, "b" * 40
+    shutil.copytree(tiny_backbone, repository / "snapshots" / old)
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text(old)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "cache"))
+    resolver = Resolver.from_pretrained(saved / "full")
+    save_adapter(resolver.model, resolver.tokenizer, tmp_path / "adapter", "owner/backbone")
+    assert load_config(tmp_path / "adapter").backbone_revision == old
+
+    shutil.copytree(tiny_backbone, changed := repository / "snapshots" / new)
+    (changed / "model.safetensors").write_bytes(b"changed")
+    (changed / "tokenizer.json").write_bytes(b"changed")
+    (repository / "refs" / "main").write_text(new)
+    assert records(Resolver.from_pretrained(tmp_path / "adapter")) == records(Resolver.from_pretrained(saved / "fast"))
+
+
+@pytest.mark.parametrize("name", ["fast", "accurate"])
+def test_the_shipped_checkpoints_pin_their_backbones(name):
+    assert re.fullmatch("[0-9a-f]{40}", load_config(name).backbone_revision)

@@ -1,4 +1,6 @@
 import json
+import logging
+from itertools import count
 
 import numpy as np
 import pytest
@@ -124,3 +126,30 @@ def test_a_finished_run_is_not_trained_again_nor_overwritten(run, trained, tmp_p
     (tmp_path / "README.md").write_text("mine")
     with pytest.raises(InputError, match="holds other files"):
         run("fast", "--output_dir", tmp_path)
+
+
+def test_a_split_is_scored_on_its_own_files(trained, files, capsys):
+    evaluate = ["--evaluate", str(trained("fast")), "--use_cpu"]
+    capsys.readouterr()
+    assert train_cdecr.main([*evaluate, *files[2:], "--test_file", files[1]]) == 0
+    assert list(json.loads(capsys.readouterr().out)["test"]) == ["train.jsonl"]
+    assert train_cdecr.main([*evaluate, *files[2:], "--split", "test"]) == 2
+    assert "--test_file" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("flags", "advice"), [("--lerning_rate 1", "did you mean --learning_rate?"), ("--max_steps many", "see --help")]
+)
+def test_a_mistyped_flag_gets_one_line(flags, advice, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        train_cdecr.main(flags.split())
+    [line] = capsys.readouterr().err.splitlines()
+    assert flags.split()[0] in line and line.endswith(advice)
+
+
+def test_a_long_stage_says_early_how_long_it_will_take(run, monkeypatch, caplog):
+    monkeypatch.setattr("cdecr_hf.training.fitting.monotonic", count(step=40 * 60).__next__)
+    with caplog.at_level(logging.INFO, "cdecr_hf"):
+        run("fast", "--max_steps", 4)
+    [forecast] = [message for message in caplog.messages if message.startswith("Stage encoder has")]
+    assert "2 more steps, which will take about 1 h 20 min" in forecast

@@ -6,8 +6,8 @@ import sys
 import pytest
 from huggingface_hub import ModelCard
 
-from cdecr_hf import Resolver
-from tests.hub_stand_in import hub_stand_in
+from cdecr_hf import InputError, Resolver
+from tests.hub_stand_in import Repo, hub_stand_in
 from tests.training.runs import ENVIRONMENT, results
 
 PUSH = """
@@ -73,3 +73,19 @@ def test_the_cards_usage_works_in_a_fresh_process(hub, trained, capsys):
 def test_a_local_card_loads_its_own_folder_and_not_the_shipped_checkpoint(trained, tmp_path):
     Resolver.from_pretrained(trained("fast")).save_pretrained(tmp_path / "fast")
     assert "from_pretrained('./fast')" in (tmp_path / "fast" / "README.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("repo", "cause"), [(Repo(private=False), "exists and is public"), (Repo(private=True, writable=False), "403")]
+)
+def test_a_push_that_cannot_be_private_is_refused_before_training(repo, cause, hub, run, trained, monkeypatch):
+    hub.repos["models", "tester/taken"] = repo
+    resolver = Resolver.from_pretrained(trained("fast"))
+    monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", hub.endpoint)
+    monkeypatch.setenv("HF_TOKEN", "hf_stand_in")
+    monkeypatch.setattr("cdecr_hf.training.run.run_stage", None)
+    with pytest.raises(InputError, match=cause):
+        resolver.push_to_hub("tester/taken")
+    with pytest.raises(InputError, match=cause):
+        run("fast", "--push_to_hub", "--hub_model_id", "tester/taken")
+    assert repo.files == {}

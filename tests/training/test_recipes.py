@@ -9,15 +9,15 @@ import torch
 from scipy.special import expit, logit
 from transformers import AutoModel, AutoTokenizer, pipeline
 
-from cdecr_hf import InputError, Resolver, write_documents
+from cdecr_hf import InputError, Resolver, read_documents, write_documents
 from cdecr_hf.documents import as_documents
 from cdecr_hf.models import CdecrConfig
 from cdecr_hf.models.checkpoint import layer_of
 from cdecr_hf.models.pairing import pair_keys
 from cdecr_hf.resolve.pairs import Cascade, PairJudge
-from cdecr_hf.training import parse_arguments, train
+from cdecr_hf.training import RunArguments, parse_arguments, preparing, train
 from cdecr_hf.training import run as running
-from cdecr_hf.training.preparing import check_recipe
+from cdecr_hf.training.preparing import check_recipe, load_data
 from cdecr_hf.training.recipe import Recipe
 from tests import tiny
 from tests.training.runs import ROOT, SMALL, clusters, distance, evaluations, results, state, weights
@@ -121,10 +121,41 @@ def test_data_without_summaries_gives_the_baseline(run, trained, files, tmp_path
         assert resolver.model.cross_encoder.classifier[0].weight.shape == (spans * 32, 3 * spans * 32)
 
 
-def test_paraphrases_get_their_own_prefix(run, files, tmp_path):
-    shutil.copy(files[1], file := tmp_path / "mine_paraphrased.jsonl")
-    config = Resolver.from_pretrained(run("paper", "--max_steps", 1, data=["--train_file", file, *files[2:]])).config
-    assert config.summary_prefix == config.cross_encoder_config.summary_prefix == "Paraphrase: "
+def test_paraphrases_get_their_own_prefix_and_a_files_name_changes_nothing(run, files, tmp_path, monkeypatch):
+    def prefixes(*data):
+        config = Resolver.from_pretrained(run("paper", "--max_steps", 1, data=data)).config
+        return {config.summary_prefix, config.cross_encoder_config.summary_prefix}
+
+    shutil.copy(files[1], file := tmp_path / "gvc_paraphrased.train.jsonl")
+    assert prefixes("--train_file", file, *files[2:]) == {"Elaboration: "}
+    documents = [Path(file) for file in files[1::2]]
+    monkeypatch.setattr(
+        preparing, "load_split", lambda _, split, **__: list(read_documents(documents[split != "train"]))
+    )
+    assert prefixes("--dataset", "gvc_paraphrased") == {"Paraphrase: "}
+
+
+def test_labels_are_ignored_in_a_corpus_configs_and_in_a_file_that_is_named(files, tmp_path):
+    for name in ("gvc.train.jsonl", "gvc.validation.jsonl", "gvc_mine.jsonl", "named.jsonl"):
+        shutil.copy(files[1], tmp_path / name)
+    run = RunArguments(
+        dataset=["gvc_summarized"],
+        dataset_dir=str(tmp_path / "built"),
+        source=[str(tmp_path / "gvc.train.jsonl"), str(tmp_path / "gvc.validation.jsonl")],
+        train_file=[str(tmp_path / "gvc_mine.jsonl"), str(tmp_path / "named.jsonl")],
+    )
+    data = load_data(run, Recipe.load("fast", ["ignore_labels={named.jsonl: [misc]}"]))
+    assert [list(corpus.ignore) for corpus in data.train] == [["0"], [], ["misc"]]
+
+
+def test_a_start_keeps_its_cross_encoder_unless_the_recipe_drops_it(run, trained):
+    start = trained("accurate")
+    kept = run("fast", "--start_from", start, "--max_steps", 1)
+    assert distance(start, kept, "cross_encoder") == 0
+    assert Resolver.from_pretrained(kept).config.unsure == Resolver.from_pretrained(start).config.unsure
+    dropped = run("fast", "--start_from", start, "--max_steps", 1, changes=["model.cross_encoder_config=null"])
+    assert not any(key.startswith("cross_encoder") for key in weights(dropped))
+    assert parse_arguments(["--start_from", "accurate"])[0].recipe == "accurate"
 
 
 @pytest.mark.parametrize("recipe", ["paper", "accurate"])
@@ -235,6 +266,7 @@ def test_a_bad_recipe_file_is_refused_with_its_cause(text, cause, tmp_path):
         ("fast", "--stages linker", "no stage of this run trains the detector"),
         ("fast", "--start_from /nowhere", "no config.json"),
         ("fast", "--per_device_train_batch_size 7", "batch of 24"),
+        ("fast", "--test_file test.jsonl", "goes with --evaluate"),
         ("fast", "--auto_find_batch_size", "cannot be used"),
         ("fast", "--resume_from_checkpoint elsewhere", "not a checkpoint of this run"),
         ("paper", "--set stages.cross_encoder.options.choose_by=b3", "choose_by is one of"),
