@@ -16,14 +16,11 @@ from benchmarks.measuring import run_checks
 from benchmarks.summarize_replay import without_summaries
 from cdecr_hf import EventStore, Resolver
 from cdecr_hf.documents import Document
-from cdecr_hf.models.evidence import FEATURES
-from cdecr_hf.resolve.linking import link
-from cdecr_hf.resolve.pairs import Cascade
-from cdecr_hf.scoring import detection_score, score_documents, score_labels
+from cdecr_hf.scoring import detection_score, score_documents
 from cdecr_hf.training.data import Corpus
 from cdecr_hf.training.detokenize import detokenize
 from cdecr_hf.training.scattering import scatter
-from cdecr_hf.training.validation import exams, rightness
+from cdecr_hf.training.validation import encoded_splits, rightness
 
 TRAINED_ON = ("ecb_plus", "gvc")
 
@@ -53,42 +50,6 @@ def marked(data: Path, model: str) -> Iterator[str]:
         s, linked = score_documents(key, response), score_documents(key, response, singletons=False)
         figures = s.muc.f1, s.b_cubed.f1, s.ceafe.f1, s.lea.f1, s.conll_f1, linked.conll_f1
         yield f"| {name} | {' | '.join(f'{100 * figure:.1f}' for figure in figures)} |"
-
-
-def oracles(data: Path, model: str) -> Iterator[str]:
-    """Where the points are lost: validation with summaries, and the truth in place of some pairs' scores."""
-    resolver = Resolver.from_pretrained(model)
-    for name in TRAINED_ON:
-        key = Corpus.of(name, corpus(data, f"{name}.validation"))
-        order, table = resolver.encode(key.documents)
-        subtopics = np.repeat([str(key.documents[index].subtopic) for index in order], table.counts)
-        oracle = _Oracle(Cascade(resolver.model, table, resolver.judge), key.labels(order), subtopics)
-        for oracle.told in _Oracle.TOLD:
-            found = link(oracle, resolver.config).labels
-            yield f"{name}, truth for {oracle.told}: {100 * score_labels(oracle.gold, found).conll_f1:.1f}"
-
-
-class _Oracle:
-    TOLD = ("nothing", "different subtopics", "one document", "equal stems", "different stems", "unsure", "all")
-
-    def __init__(self, model: Cascade, gold: np.ndarray, subtopics: np.ndarray) -> None:
-        self.model, self.table, self.gold, self.subtopics, self.told = model, model.table, gold, subtopics, "nothing"
-
-    def __call__(self, a: np.ndarray, b: np.ndarray, *, progress: bool = False) -> np.ndarray:
-        if not len(a):
-            return np.empty(0, np.float32)
-        evidence = dict(zip(FEATURES, self.table.evidence.between(a, b).T, strict=False))
-        (low, high), linked = self.model.model.config.unsure, self.model.link(a, b)
-        known = (
-            False,
-            self.subtopics[a] != self.subtopics[b],
-            evidence["same document"] > 0,
-            evidence["trigger stems"] > 0,
-            evidence["trigger stems"] == 0,
-            (low <= linked) & (linked <= high),
-            True,
-        )
-        return np.where(known[self.TOLD.index(self.told)], self.gold[a] == self.gold[b], self.model(a, b))
 
 
 def scattered(data: Path, model: str) -> Iterator[str]:
@@ -173,13 +134,13 @@ def budget(data: Path, model: str) -> Iterator[str]:
 def confidence(data: Path, model: str) -> Iterator[str]:
     """How far `confidence` is from what it predicts, over ten equally wide bins."""
     resolver = Resolver.from_pretrained(model)
-    for exam in exams(resolver, [Corpus.of(name, corpus(data, f"{name}.test")) for name in TRAINED_ON]):
-        links = resolver.link(exam.table)
+    for split in encoded_splits(resolver, [Corpus.of(name, corpus(data, f"{name}.test")) for name in TRAINED_ON]):
+        links = resolver.cluster(split.table)
         claimed = links.confidence(resolver.config.calibration)
-        gaps = np.bincount((claimed * 10).astype(int), claimed - rightness(links, exam.gold))
-        yield f"{exam.name}: expected calibration error {np.abs(gaps).sum() / len(claimed):.3f}"
+        gaps = np.bincount((claimed * 10).astype(int), claimed - rightness(links, split.gold))
+        yield f"{split.name}: expected calibration error {np.abs(gaps).sum() / len(claimed):.3f}"
 
 
 if __name__ == "__main__":
-    checks = marked, oracles, scattered, precision, raw, steadiness, budget, confidence
+    checks = marked, scattered, precision, raw, steadiness, budget, confidence
     run_checks(__doc__, {check.__name__: check for check in checks}, model="fast")

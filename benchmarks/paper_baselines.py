@@ -10,7 +10,8 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from cdecr_hf.documents import Document
-from cdecr_hf.models.lexical import bags, inverse_document_frequency, words_of
+from cdecr_hf.language.words import words_of
+from cdecr_hf.models.lexical import bags, inverse_document_frequency
 from cdecr_hf.scoring import score_documents
 
 # Which of a mention's words stand for it: there is no parser to find its head.

@@ -27,7 +27,7 @@ from cdecr_hf.corpora import load_split
 from cdecr_hf.corpora.configs import CORPORA, SUMMARY_KINDS
 from cdecr_hf.documents import Document, InputError, atomic_path, read_documents, write_documents
 from cdecr_hf.models.model_card import METRICS
-from cdecr_hf.resolve.shards import wait_for_everyone
+from cdecr_hf.models.shards import wait_for_everyone
 from cdecr_hf.scoring import analyze, paired_test, score_documents
 from cdecr_hf.training import RunArguments, parse_arguments, train
 from cdecr_hf.training.evaluation import load_resolver, predict

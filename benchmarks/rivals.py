@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,12 @@ from benchmarks.large_inputs import corpus
 from benchmarks.measuring import seconds, side_by_side
 from cdecr_hf import Resolver
 from cdecr_hf.documents import Document, sentence_spans, sentences_of
+from cdecr_hf.linking import Neighbours, Pairs
+from cdecr_hf.linking.clustering import PairProbability, cluster
 from cdecr_hf.models import CdecrConfig, CdecrModel
 from cdecr_hf.models.checkpoint import load_backbone, load_config
 from cdecr_hf.models.pairing import pair_keys, pairs_of
 from cdecr_hf.models.windows import Windower
-from cdecr_hf.resolve.clustering import cluster
-from cdecr_hf.resolve.linking import candidates
-from cdecr_hf.resolve.pairs import Cascade
-from cdecr_hf.resolve.retrieval import nearest
 from cdecr_hf.scoring import score_documents, score_labels
 from cdecr_hf.training.recipe import Recipe
 
@@ -82,8 +81,12 @@ def paper(data: Path) -> Iterator[str]:
     fast, test, recipe = Resolver.from_pretrained(), corpus(data, "ecb_plus.test"), Recipe.load("paper")
     backbone, tokenizer = load_backbone(recipe.backbone), AutoTokenizer.from_pretrained(recipe.backbone)
     order, table = fast.encode(test)
-    rows, score = np.arange(len(table)), Cascade(fast.model, table, None)
-    a, b = pairs_of(candidates(rows, nearest(table.keys, rows, 10)))
+    rows = np.arange(len(table))
+    a, b = pairs_of(Neighbours(table, 10, 1).propose(rows))
+
+    def score(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return fast.scorer(Pairs(table, x, y))
+
     probability, asked = score(a, b), set(pair_keys(a, b).tolist())
 
     def counting(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -106,22 +109,22 @@ def paper(data: Path) -> Iterator[str]:
     model = CdecrModel(CdecrConfig(**settings))
     model.encoder.backbone = model.cross_encoder.backbone = backbone
     documents, pick = [test[index] for index in order], random.Random(0)
-    places = Windower(tokenizer, model.config).places(documents)
-    pairs = [
-        (places[x], places[y]) for x, y in zip(*pairs_of(np.array(pick.sample(sorted(asked), 2 * SAMPLE))), strict=True)
-    ]
+    placed = replace(table, places=Windower(tokenizer, model.config).places(documents))
+    pairs = Pairs(placed, *pairs_of(np.array(pick.sample(sorted(asked), 2 * SAMPLE + 1))))
     some = pick.sample(documents, 3)
     for precision in ("fp32", "int8"):
         ours = Resolver(model, tokenizer, precision)
-        ours.judge([pairs[:1]])
+        ours.scorer(pairs[:1])
         ours.encoder(some[:1])
-        a_pair = seconds(partial(ours.judge, [[pair] for pair in pairs])) / len(pairs)
+        a_pair = seconds(partial(ours.scorer, pairs[1:])) / len(pairs[1:])
         a_mention = seconds(partial(ours.encoder, some)) / sum(len(d.mentions or ()) for d in some)
         us, released = a_pair * len(asked) + a_mention * len(rows), them + each * checks
         yield f"paper, {precision}, {len(asked)} pairs: {us:.0f} s against {released:.0f} s, {released / us:.2f} times"
 
 
-def _released_checks(a: np.ndarray, b: np.ndarray, probability: np.ndarray, score: Cascade, mentions: int) -> int:
+def _released_checks(
+    a: np.ndarray, b: np.ndarray, probability: np.ndarray, score: PairProbability, mentions: int
+) -> int:
     """Pairs that the release scores to check merges: all across the two clusters, anew for every candidate."""
     labels, total = np.arange(mentions), 0
     for n in np.argsort(-probability)[: (probability > 0.5).sum()]:

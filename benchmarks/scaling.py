@@ -43,7 +43,7 @@ def mentions(data: Path) -> Iterator[str]:
     each = np.mean([len(vectors) for _, vectors in borrowed.known.values()])
     for size in (100_000, 1_000_000):
         table = resolver.encode(Spool(editions(originals, round(size / each))))[1]
-        times.append(seconds(partial(resolver.link, table)))
+        times.append(seconds(partial(resolver.cluster, table)))
         yield f"{len(table)} mentions: {times[-1]:.0f} s, {peak_gigabytes():.2f} GB"
     yield f"{times[1] / times[0]:.1f} times"
 

@@ -25,8 +25,8 @@ def resolver_from(args: argparse.Namespace) -> "Resolver":
     import torch
     from huggingface_hub.utils import disable_progress_bars
 
+    from cdecr_hf.models.shards import cooperate
     from cdecr_hf.resolve.resolver import Resolver
-    from cdecr_hf.resolve.shards import cooperate
 
     if args.quiet:
         disable_progress_bars()

@@ -1,12 +1,12 @@
-"""The networks and their inputs. Importing this registers them with the Auto classes."""
+"""The networks and their inputs. The networks load on first use, so that lexical evidence needs no torch."""
 
-from transformers import AutoConfig, AutoModel
-
-from cdecr_hf.models.configuration import CdecrConfig, CrossEncoderConfig, FusedEncoderConfig
-from cdecr_hf.models.modeling import CdecrModel, CrossEncoder, FusedEncoder
+from importlib import import_module
+from typing import Any
 
 __all__ = ["CdecrConfig", "CdecrModel", "CrossEncoder", "CrossEncoderConfig", "FusedEncoder", "FusedEncoderConfig"]
 
-for _model in (FusedEncoder, CrossEncoder, CdecrModel):
-    AutoConfig.register(_model.config_class.model_type, _model.config_class)
-    AutoModel.register(_model.config_class, _model)
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.modeling"), name)

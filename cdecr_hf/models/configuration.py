@@ -6,9 +6,19 @@ from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
 from cdecr_hf.documents import InputError
+from cdecr_hf.models.features import FEATURES, FIRST_FEATURES
 
-FORMAT_VERSION = 1
-RULES = ("boilerplate", "statements", "formulas")
+FORMAT_VERSION = 2
+# `linking/rules.py` says what each rule does with its thresholds.
+LINK_RULES = ("boilerplate", "statements", "formulas")
+RULES = (*LINK_RULES, "pronouns")
+RULE_THRESHOLDS = {
+    "boilerplate_documents": 3,
+    "boilerplate_cosine": 0.1,
+    "boilerplate_share": 0.3,
+    "statements_cosine": 0.3,
+    "formulas_cosine": 0.15,
+}
 
 
 class FusedEncoderConfig(PreTrainedConfig):
@@ -60,7 +70,9 @@ class CdecrConfig(FusedEncoderConfig):
         cross_encoder_config: The cross-encoder, if there is one.
         unsure: The linker's probabilities between which the cross-encoder is asked.
         blend: There, the weights of the linker's logit, of the cross-encoder's, and of a 1.
-        rules: Which of the RULES may overrule a linker.
+        features: The names of the lexical features that the linker reads, in order.
+        rules: Which of the RULES may overrule the linker and the detector.
+        rule_thresholds: Their thresholds, by the names in RULE_THRESHOLDS.
         neighbours: Candidates retrieved for each mention.
         passes: Most rounds of retrieval; after the first, only clusters that have met few others search.
         threshold: Two clusters merge if the mean probability of the pairs across them reaches this.
@@ -85,7 +97,9 @@ class CdecrConfig(FusedEncoderConfig):
     cross_encoder_config: dict | PreTrainedConfig | None = None
     unsure: tuple[float, float] | list[float] = (0.15, 0.85)
     blend: tuple | list = (0.6, 1.0, 0.0)
+    features: tuple | list = tuple(FIRST_FEATURES)
     rules: tuple | list = RULES
+    rule_thresholds: dict | None = None
     neighbours: int = 10
     passes: int = 1
     threshold: float = 0.5
@@ -104,10 +118,18 @@ class CdecrConfig(FusedEncoderConfig):
                 f"the checkpoint has format version {self.format_version}, and this cdecr-hf reads up to "
                 f"{FORMAT_VERSION}: upgrade cdecr-hf"
             )
+        if self.format_version == 1:  # It always left pronouns out, and did not say so.
+            self.format_version, self.rules = FORMAT_VERSION, [*self.rules, "pronouns"]
+        self.rule_thresholds = RULE_THRESHOLDS | (self.rule_thresholds or {})
         if self.linkage not in ("average", "pair"):
             raise InputError(f'linkage is "average" or "pair", not {self.linkage!r}')
-        if unknown := [rule for rule in self.rules if rule not in RULES]:
-            raise InputError(f"there is no rule {unknown[0]!r}; the rules are {', '.join(RULES)}")
+        for kind, names, known in (
+            ("rule", self.rules, RULES),
+            ("rule threshold", self.rule_thresholds, RULE_THRESHOLDS),
+            ("feature", self.features, FEATURES),
+        ):
+            if unknown := [name for name in names if name not in known]:
+                raise InputError(f"there is no {kind} {unknown[0]!r}; the {kind}s are {', '.join(known)}")
         if self.linker and not self.view_size:
             raise InputError("a linker reads the compact views: set view_size")
         super().__post_init__(**kwargs)

@@ -1,55 +1,52 @@
-"""Lexical evidence about pairs of mentions. It depends on their two documents and the frozen IDF alone."""
+"""What is known of each mention from its words, its sentence and its document. `features` compares two of them."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import date
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from cdecr_hf.documents import Document, Mention, Span, sentence_spans, sentences_of
-from cdecr_hf.models.lexical import BUCKETS, KINDS, bags, block_sums, cosines, rare_names, sketch, words_of
+from cdecr_hf.language.words import words_of
+from cdecr_hf.models.lexical import BUCKETS, bags, block_sums, cosines, rare_names, sketch
 
 LEAD_WORDS = 40
 # A summary's first words say who did what; the rest is background.
 HEAD_WORDS = 16
 NEAR_WORDS = 5
 NEAR_CHARACTERS = 60
-DAY_STEPS = (1, 3, 7, 30, 180)
-
-TRAITS = ("depth", "capital", "length", "rarity", "repeats", "belonging", "summary")
-FEATURES = (
-    *(f"document {kind}" for kind in (*KINDS, "lead")),
-    *(f"{part} {kind}" for part in ("sentence", "summary", "head") for kind in KINDS),
-    *(f"trigger {kind}" for kind in ("stems", "letters", "before", "after", "near")),
-    # Where both have names, say, and none in common, they conflict; where one has none, nothing is known.
-    *(f"both {part} {kind}" for part in ("sentence", "summary") for kind in KINDS[1:]),
-    *(f"{trait} {side}" for side in ("least", "most") for trait in TRAITS),
-    "same document",
-    "same sentence",
-    "closeness",
-)
+LONG_TRIGGER = 4  # words
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Sparse rows for documents, sentences and mentions, and the rows that belong to each mention."""
+    """Named bags of words, with a row for each document, each sentence that has mentions, or each mention."""
 
-    # One row a mention
+    of_documents: dict[str, sparse.csr_array]
+    of_sentences: dict[str, sparse.csr_array]
+    of_mentions: dict[str, sparse.csr_array]
+    # For each mention: its document's row, its sentence's row, and named numbers from 0 to 1.
     document: np.ndarray
     sentence: np.ndarray
-    traits: np.ndarray
-    has_kind: np.ndarray
-    summaries: sparse.csr_array
-    triggers: sparse.csr_array
-    # One row a sentence that has mentions
-    sentences: sparse.csr_array
-    names: sparse.csr_array  # without the first word, whose capital says nothing
-    # One row a document
-    documents: sparse.csr_array
+    traits: dict[str, np.ndarray]
+    # For each document
     sketches: np.ndarray
     days: np.ndarray
+
+    def bag(self, name: str, mentions: np.ndarray) -> tuple[sparse.csr_array, np.ndarray]:
+        """A bag, and these mentions' rows in it."""
+        if name in self.of_documents:
+            return self.of_documents[name], self.document[mentions]
+        if name in self.of_sentences:
+            return self.of_sentences[name], self.sentence[mentions]
+        return self.of_mentions[name], mentions
+
+    def cosines(self, name: str, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """For each pair of mentions, the cosine of their bags: a column for each kind of word that the bag has."""
+        return cosines(*self.bag(name, a), self.bag(name, b)[1])
 
     @classmethod
     def of(cls, documents: Sequence[Document], idf: np.ndarray) -> "Evidence":
@@ -73,30 +70,37 @@ class Evidence:
         document_rows, sentence_rows, starts, capitals = np.array(rows, np.int32).reshape(-1, 4).T
         before, own, after = ([words[n] for words in around] for n in range(3))
 
-        whole = _beside(bags(texts, idf, by_kind=True), bags([words[:LEAD_WORDS] for words in texts], idf))
-        sentences, stems = bags(sentence_words, idf, by_kind=True), bags(own, idf)
-        summaries = bags([words_of(m.summary.text) if m.summary else () for m in mentions], idf, by_kind=True)
+        whole, sentences = bags(texts, idf, by_kind=True), bags(sentence_words, idf, by_kind=True)
         heads = [words_of(m.summary.text, m.summary.end)[:HEAD_WORDS] if m.summary else () for m in mentions]
-        near = [left + right for left, right in zip(before, after, strict=True)]
-        traits = [
-            np.minimum(np.log1p(starts / 100) / 4, 1),
-            capitals,
-            np.minimum([len(words) for words in own], 4) / 4,
-            stems.power(2) @ idf / idf.max(),
-            np.sqrt(_weight_in(stems, whole, document_rows)),
-            block_sums(sentences[:, :BUCKETS].multiply(bags(echoed, idf)))[sentence_rows, 0],
-            [mention.summary is not None for mention in mentions],
-        ]
+        stems = bags(own, idf)
+        traits = {
+            "depth": np.minimum(np.log1p(starts / 100) / 4, 1),  # 1 from about 5,000 characters on
+            "capital": capitals,
+            "length": np.minimum([len(words) for words in own], LONG_TRIGGER) / LONG_TRIGGER,
+            "rarity": stems.power(2) @ idf / idf.max(),
+            "repeats": np.sqrt(_weight_in(stems, whole, document_rows)),
+            "belonging": block_sums(sentences[:, :BUCKETS].multiply(bags(echoed, idf)))[sentence_rows, 0],
+            "summary": [mention.summary is not None for mention in mentions],
+        }
         return cls(
+            of_documents={"document": whole, "lead": bags([words[:LEAD_WORDS] for words in texts], idf)},
+            of_sentences={
+                "sentence": sentences,
+                # Without the first word, whose capital says nothing.
+                "rare names": rare_names([words[1:] for words in sentence_words], idf),
+            },
+            of_mentions={
+                "summary": bags([words_of(m.summary.text) if m.summary else () for m in mentions], idf, by_kind=True),
+                "head": bags(heads, idf, by_kind=True),
+                "stems": stems,
+                "letters": bags([*map(_trigrams, own)], None),
+                "before": bags(before, idf),
+                "after": bags(after, idf),
+                "near": bags([left + right for left, right in zip(before, after, strict=True)], idf),
+            },
             document=document_rows.copy(),
             sentence=sentence_rows.copy(),
-            traits=np.column_stack(traits).astype(np.float32),
-            has_kind=np.hstack([block_sums(sentences)[sentence_rows, 1:], block_sums(summaries)[:, 1:]]) > 0,
-            summaries=_beside(summaries, bags(heads, idf, by_kind=True)),
-            triggers=_beside(stems, bags([*map(_trigrams, own)], None), *(bags(x, idf) for x in (before, after, near))),
-            sentences=sentences,
-            names=rare_names([words[1:] for words in sentence_words], idf),
-            documents=whole,
+            traits={name: np.array(values, np.float32) for name, values in traits.items()},
             sketches=sketch(whole),
             days=np.array([date.fromisoformat(d.date[:10]).toordinal() if d.date else np.nan for d in documents]),
         )
@@ -104,31 +108,16 @@ class Evidence:
     @classmethod
     def join(cls, parts: Sequence["Evidence"]) -> "Evidence":
         columns = {field.name: [getattr(part, field.name) for part in parts] for field in fields(cls)}
-        for rows, table in (("document", "documents"), ("sentence", "sentences")):
-            starts = np.cumsum([0] + [matrix.shape[0] for matrix in columns[table][:-1]]).tolist()
+        for rows, tables in (("document", "of_documents"), ("sentence", "of_sentences")):
+            starts = np.cumsum([0] + [table[rows].shape[0] for table in columns[tables][:-1]]).tolist()
             columns[rows] = [part + start for part, start in zip(columns[rows], starts, strict=True)]
-        return cls(
-            **{k: sparse.vstack(v, "csr") if sparse.issparse(v[0]) else np.concatenate(v) for k, v in columns.items()}
-        )
+        return cls(**{name: _stacked(values) for name, values in columns.items()})
 
-    def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """A row of FEATURES and DAY_STEPS for each pair; the same whichever mention comes first."""
-        documents, sentences = (self.document[a], self.document[b]), (self.sentence[a], self.sentence[b])
-        traits, same_document = (self.traits[a], self.traits[b]), np.equal(*documents)
-        columns = [
-            np.sqrt(cosines(self.documents, *documents)),
-            np.sqrt(cosines(self.sentences, *sentences)),
-            np.sqrt(cosines(self.summaries, a, b)),
-            cosines(self.triggers, a, b),
-            self.has_kind[a] & self.has_kind[b],
-            np.minimum(*traits),
-            np.maximum(*traits),
-            same_document,
-            np.equal(*sentences),
-            same_document * (1 - np.abs(traits[0][:, 0] - traits[1][:, 0])),
-            np.abs(self.days[documents[0]] - self.days[documents[1]])[:, None] > DAY_STEPS,
-        ]
-        return np.column_stack(columns).astype(np.float32, copy=False)
+
+def _stacked(parts: list[Any]) -> Any:
+    if isinstance(parts[0], dict):
+        return {name: _stacked([part[name] for part in parts]) for name in parts[0]}
+    return sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.concatenate(parts)
 
 
 def _around(text: str, mention: Mention, sentence: Span) -> tuple[list[str], list[str], list[str]]:
@@ -141,10 +130,6 @@ def _around(text: str, mention: Mention, sentence: Span) -> tuple[list[str], lis
 def _trigrams(words: list[str]) -> list[str]:
     text = f" {' '.join(words).lower()} "
     return [text[n : n + 3] for n in range(len(text) - 2)]
-
-
-def _beside(*blocks: sparse.csr_array) -> sparse.csr_array:
-    return sparse.hstack(blocks, "csr")
 
 
 def _weight_in(stems: sparse.csr_array, documents: sparse.csr_array, rows: np.ndarray) -> np.ndarray:

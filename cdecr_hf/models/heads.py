@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from cdecr_hf.models.collator import CONTEXT, SUMMARY
-from cdecr_hf.models.evidence import DAY_STEPS, FEATURES
+from cdecr_hf.models.features import DAY_STEPS
 from cdecr_hf.models.lexical import BUCKETS
 
 VIEWS = ("event", "word", "trigger", "context", "gist")
@@ -66,9 +66,9 @@ class Views(nn.Module):
 class Linker(nn.Module):
     """Scores a pair from the cosines of its views, its traits and its lexical evidence."""
 
-    def __init__(self, width: int = 96) -> None:
+    def __init__(self, features: int, width: int = 96) -> None:
         super().__init__()
-        inputs = len(VIEWS) + 2 * TRAITS + len(FEATURES)
+        inputs = len(VIEWS) + 2 * TRAITS + features
         self.layers = nn.Sequential(
             nn.Linear(inputs, width), nn.GELU(), nn.Linear(width, width), nn.GELU(), nn.Linear(width, 1)
         )
@@ -83,7 +83,7 @@ class Linker(nn.Module):
         return torch.cat([cosines, a + b, (a - b).abs()], dim=1)
 
     def forward(self, comparison: Tensor, evidence: Tensor) -> Tensor:
-        lexical, steps = evidence.split([len(FEATURES), len(DAY_STEPS)], dim=1)
+        lexical, steps = evidence[:, : -len(DAY_STEPS)], evidence[:, -len(DAY_STEPS) :]
         logits = self.layers(4 * torch.cat([comparison, lexical], dim=1) - 1).squeeze(1)
         # Dates can only count against a link: a feed of one day's news must not look more alike for it, and
         # having dates at all says nothing about a pair.

@@ -1,48 +1,26 @@
 """Texts as sparse TF-IDF rows over hashed word stems."""
 
-import re
 import zlib
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain
 
 import numpy as np
-import Stemmer
 from scipy import sparse
 
+from cdecr_hf.language.words import KINDS, NAMES, kind_and_stem, words_of
 from cdecr_hf.models.pairing import pair_keys, pairs_of
 
 BUCKETS = 1 << 18
-KINDS = ("words", "names", "numbers", "times")
-WORDS, NAMES, NUMBERS, TIMES = range(4)
 # A word with this share of the highest IDF is in about 3% of the training articles.
 RARE = 0.76
-
-# Letters and digits apart, and no punctuation, so that tokenised and ordinary text give the same words.
-words_of = re.compile(r"[^\W\d_]+|\d+").findall
-
-_STEMMER = Stemmer.Stemmer("english", 0)
-_COUNTS = "two three four five six seven eight nine ten eleven twelve"
-_ORDINALS = "second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
-_DIGITS = {word: str(n) for words in (_COUNTS, _ORDINALS) for n, word in enumerate(words.split(), 2)}
-_MONTHS = "January February March April May June July August September October November December"
-_WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
-_CALENDAR = {form: month for month in _MONTHS.split() for form in (month, month[:3])} | {"Sept": "September"}
-_CALENDAR |= {day: day for day in _WEEKDAYS.split()}
 
 
 @lru_cache(maxsize=1 << 18)
 def _code(word: str) -> int:
     """The word's kind times BUCKETS, plus its stem's bucket."""
-    plain = _DIGITS.get(word.lower(), word.lower())
-    if word.title() in _CALENDAR and word[0].isupper():
-        kind, plain = TIMES, _CALENDAR[word.title()]
-    elif plain.isdigit():
-        kind = TIMES if len(plain) == 4 and plain[:2] in ("18", "19", "20") else NUMBERS
-        plain = plain.lstrip("0")
-    else:
-        kind, plain = NAMES if word[0].isupper() else WORDS, _STEMMER.stemWord(plain)
-    return kind * BUCKETS + zlib.crc32(plain.encode()) % BUCKETS
+    kind, stem = kind_and_stem(word)
+    return kind * BUCKETS + zlib.crc32(stem.encode()) % BUCKETS
 
 
 def bags(texts: Sequence[Sequence[str]], idf: np.ndarray | None, *, by_kind: bool = False) -> sparse.csr_array:
@@ -86,6 +64,8 @@ def block_sums(matrix: sparse.csr_array) -> np.ndarray:
 
 def cosines(table: sparse.csr_array, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The cosine of each block of rows `a` and `b`. Many pairs of mentions share one pair of rows."""
+    if not table.nnz or not len(a):
+        return np.zeros((len(a), table.shape[1] // BUCKETS), np.float32)
     keys, inverse = np.unique(pair_keys(a, b), return_inverse=True)
     a, b = pairs_of(keys)
     return block_sums(table[a].multiply(table[b]))[inverse]

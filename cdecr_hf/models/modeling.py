@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import AutoModel, PreTrainedModel
+from transformers import AutoConfig, AutoModel, PreTrainedModel
 from transformers import initialization as init
 from transformers.utils import ModelOutput
 
@@ -114,7 +114,7 @@ class CdecrModel(_Base):
     def __init__(self, config: CdecrConfig) -> None:
         super().__init__(config)
         self.encoder = FusedEncoder(config)
-        self.linker = Linker() if config.linker else None
+        self.linker = Linker(len(config.features)) if config.linker else None
         self.detector = Detector(self.encoder.hidden_size) if config.detector else None
         pair_config = config.cross_encoder_config
         self.cross_encoder = CrossEncoder(pair_config) if isinstance(pair_config, CrossEncoderConfig) else None
@@ -130,3 +130,8 @@ class CdecrModel(_Base):
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
         """Load full weights, or an adapter on top of its backbone. `backbone=` names a local copy of the latter."""
         return load_model(super().from_pretrained, pretrained_model_name_or_path, *args, **kwargs)
+
+
+for _model in (FusedEncoder, CrossEncoder, CdecrModel):
+    AutoConfig.register(_model.config_class.model_type, _model.config_class)
+    AutoModel.register(_model.config_class, _model)

@@ -9,15 +9,13 @@ import numpy as np
 import torch
 
 from cdecr_hf.documents import Document, InputError, Span, sentence_spans
+from cdecr_hf.linking.rules import may_be_detected
 from cdecr_hf.models import CdecrModel
 from cdecr_hf.models.collator import Collator, by_length
 from cdecr_hf.models.runtime import Runtime
 from cdecr_hf.models.tags import mentions_in
 from cdecr_hf.models.windows import Place, Tile, Window, Windower
 from cdecr_hf.resolve.mentions import with_mentions
-
-# The corpora mark these where they stand for an event. In whole articles they mostly do not, and form events of "it".
-PRONOUNS = frozenset({"it", "this", "that", "which", "what", "these", "those", "they", "them", "there"})
 
 
 class MentionEncoder:
@@ -39,11 +37,11 @@ class MentionEncoder:
                     tiles[tile.window].append((index, tile))
         vectors, detected = self._run(given, tiles)
 
-        places, remaining = [], iter(given)
+        places, remaining, rules = [], iter(given), self.model.config.rules
         for index, document in enumerate(documents):
             if document.mentions is None:
                 found = {_trim(document.text, *span): place for span, place in detected[index].items()}
-                spans = sorted((a, b) for a, b in found if a < b and document.text[a:b].lower() not in PRONOUNS)
+                spans = sorted((a, b) for a, b in found if a < b and may_be_detected(document.text[a:b], rules))
                 documents[index] = with_mentions(document, spans)
                 places += [found[span] for span in spans]
             else:

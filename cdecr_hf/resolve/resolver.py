@@ -1,32 +1,36 @@
 """The whole job behind one object: detect, encode, retrieve, score pairs, cluster."""
 
-import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from tqdm.auto import tqdm
 
 from cdecr_hf.documents import Document, InputError, as_documents
+from cdecr_hf.documents.digest import digest
 from cdecr_hf.hub import repository
+from cdecr_hf.linking import Links, MentionTable, Neighbours, Rules, Scorer, link
+from cdecr_hf.linking.networks import checkpoint_scorer
 from cdecr_hf.models import CdecrModel
 from cdecr_hf.models.checkpoint import load_tokenizer, quiet_loading
+from cdecr_hf.models.evidence import Evidence
 from cdecr_hf.models.model_card import model_card
 from cdecr_hf.models.runtime import default_precision
+from cdecr_hf.models.shards import sharded
 from cdecr_hf.models.windows import Windower
 from cdecr_hf.resolve.encoding import MentionEncoder
 from cdecr_hf.resolve.events import Result
-from cdecr_hf.resolve.linking import Links, link
-from cdecr_hf.resolve.mentions import as_read, with_events, with_mentions
-from cdecr_hf.resolve.pairs import Cascade, PairJudge
-from cdecr_hf.resolve.shards import sharded
-from cdecr_hf.resolve.table import MentionTable
+from cdecr_hf.resolve.mentions import as_read, with_events
 
 CHUNK_CHARACTERS = 400_000
+
+T = TypeVar("T")
 
 
 class Resolver:
@@ -35,11 +39,13 @@ class Resolver:
     >>> result = Resolver.from_pretrained().resolve(["First article ...", "Second article ..."])  # doctest: +SKIP
     """
 
-    def __init__(self, model: CdecrModel, tokenizer: Any, precision: str | None = None) -> None:
+    def __init__(
+        self, model: CdecrModel, tokenizer: Any, precision: str | None = None, scorer: Scorer | None = None
+    ) -> None:
         self.model, self.tokenizer, self.config = model.eval(), tokenizer, model.config
         self.precision = precision or default_precision(model.device, int8=self.config.int8)
         self.encoder = MentionEncoder(model, tokenizer, self.precision)
-        self.judge = PairJudge(model, tokenizer, self.precision) if model.cross_encoder else None
+        self.scorer = scorer or checkpoint_scorer(model, tokenizer, self.precision)
 
     @classmethod
     def from_pretrained(
@@ -49,6 +55,7 @@ class Resolver:
         device: str | torch.device | None = None,
         precision: str | None = None,
         backbone: str | None = None,
+        scorer: Scorer | None = None,
         **hub: Any,
     ) -> "Resolver":
         """Load a shipped checkpoint, a folder or a Hub repository; onto a GPU if there is one.
@@ -56,6 +63,7 @@ class Resolver:
         Args:
             precision: "fp32", "bf16" or "int8"; by default the fastest that the device and checkpoint allow.
             backbone: A folder that holds an adapter's backbone, for a machine that cannot reach the Hub.
+            scorer: What gives a pair its probability, in place of the checkpoint's linker and cross-encoder.
             hub: `revision`, `token`, `cache_dir` and the like.
         """
         with quiet_loading():
@@ -64,7 +72,7 @@ class Resolver:
             model.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
         except (RuntimeError, AssertionError) as error:
             raise InputError(f"cannot use the device {device}: {error}") from error
-        return cls(model, load_tokenizer(name, backbone=backbone, **hub), precision)
+        return cls(model, load_tokenizer(name, backbone=backbone, **hub), precision, scorer)
 
     def save_pretrained(self, folder: str | Path, *, repo_id: str | None = None) -> None:
         """Save a checkpoint with full weights, which needs no download to load."""
@@ -100,9 +108,9 @@ class Resolver:
         """The documents, with detected mentions in those that had no `mentions`."""
         found = list(as_documents(documents))
         raw = [index for index, document in enumerate(found) if document.mentions is None]
-        order, table = self.encode([found[index] for index in raw], progress=progress)
-        for position, rows in zip(order, table.rows(), strict=True):
-            found[raw[position]] = with_mentions(found[raw[position]], table.spans[rows].tolist())
+        order, chunks = self._read([found[index] for index in raw], lambda marked, _: marked, False, progress)
+        for position, marked in zip(order, chain.from_iterable(chunks), strict=True):
+            found[raw[position]] = replace(found[raw[position]], mentions=marked.mentions)
         return found
 
     def label(
@@ -110,7 +118,7 @@ class Resolver:
     ) -> Iterator[Document]:
         """Resolve checked documents and stream them back in order. They are read by position and never all held."""
         order, table = self.encode(documents, summaries=summaries, progress=progress)
-        links = self.link(table, progress=progress)
+        links = self.cluster(table, progress=progress)
         names, confidence = _by_size(links.labels), links.confidence(self.config.calibration).round(3)
         rows_of = dict(zip(order, table.rows(), strict=True))
 
@@ -128,7 +136,7 @@ class Resolver:
         marked = self.detect(documents, progress=progress)
         order, table = self.encode(marked, summaries=summaries, progress=progress)
         rows = [(marked[index].id, m) for index in order for m in as_read(marked[index], summaries).mentions or ()]
-        ranked = np.argsort(-self.link(table, progress=progress).doubt(), kind="stable")
+        ranked = np.argsort(-self.cluster(table, progress=progress).doubt(), kind="stable")
         chosen = [(rows[n][0], rows[n][1].id) for n in ranked if not rows[n][1].summary]
         return set(chosen[: int(share * len(rows))])
 
@@ -140,40 +148,76 @@ class Resolver:
         That order comes from their content, and each one's mentions are in the order of their spans, so neither
         ids nor the order of the input can reach a prediction.
         """
+
+        def bare_table(marked: list[Document], vectors: np.ndarray) -> MentionTable:
+            return replace(self.table_of(marked, vectors), documents=())
+
+        order, parts = self._read(documents, bare_table, summaries, progress)
+        return order, MentionTable.join(parts, _Reordered(documents, order))
+
+    def table_of(self, documents: Sequence[Document], vectors: np.ndarray) -> MentionTable:
+        """The table of documents that have been encoded already."""
+        return MentionTable(
+            documents=documents,
+            counts=np.array([len(document.mentions or ()) for document in documents], np.int64),
+            spans=np.array([(m.start, m.end) for d in documents for m in d.mentions or ()], np.int32).reshape(-1, 2),
+            vectors=vectors,
+            view_size=self.config.view_size,
+            evidence=Evidence.of(documents, self.model.linker.idf.cpu().numpy()) if self.model.linker else None,
+            places=self._pair_windower.places(documents) if self.config.cross_encoder_config else [],
+        )
+
+    def cluster(self, table: MentionTable, *, progress: bool = False) -> Links:
+        """Link a table's mentions with the checkpoint's settings."""
+        return link(Neighbours.of(table, self.config), self.scorer, Rules.of(self.config), progress=progress)
+
+    def _read(
+        self,
+        documents: Sequence[Document],
+        keep: Callable[[list[Document], np.ndarray], T],
+        summaries: bool,
+        progress: bool,
+    ) -> tuple[list[int], Iterator[T]]:
+        """Run the encoder in chunks. Returns the documents' order, and what `keep` makes of each chunk's output."""
         measures = [_measure(as_read(document, summaries)) for document in documents]
         order = sorted(range(len(documents)), key=measures.__getitem__)
         chunk_of = np.cumsum([measures[index][1] for index in order], dtype=np.int64) // CHUNK_CHARACTERS
         chunks = np.split(np.array(order, int), np.flatnonzero(np.diff(chunk_of)) + 1)
 
-        def work(chunk: np.ndarray) -> MentionTable:
-            return self.table_of(*self.encoder([as_read(documents[index], summaries) for index in chunk]))
+        def work(chunk: np.ndarray) -> T:
+            return keep(*self.encoder([as_read(documents[index], summaries) for index in chunk]))
 
-        def parts() -> Iterator[MentionTable]:
+        def parts() -> Iterator[T]:
             with tqdm(desc="Encoding", total=len(order), unit="doc", leave=False, disable=not progress) as bar:
-                for part in sharded(work, chunks):
+                for chunk, part in zip(chunks, sharded(work, chunks), strict=True):
                     yield part
-                    bar.update(len(part.counts))
+                    bar.update(len(chunk))
 
-        return order, MentionTable.join(parts())
-
-    def table_of(self, documents: Sequence[Document], vectors: np.ndarray) -> MentionTable:
-        """The table of documents that have been encoded already."""
-        idf = self.model.linker.idf.cpu().numpy() if self.model.linker else None
-        return MentionTable.of(documents, vectors, idf, self._pair_windower.places(documents) if self.judge else [])
-
-    def link(self, table: MentionTable, existing: np.ndarray | None = None, *, progress: bool = False) -> Links:
-        return link(Cascade(self.model, table, self.judge), self.config, existing, progress=progress)
+        return order, parts()
 
     @cached_property
     def _pair_windower(self) -> Windower:
         return Windower(self.tokenizer, self.config.cross_encoder_config)
 
 
+class _Reordered(Sequence[Document]):
+    """Documents in another order, without reading them all."""
+
+    def __init__(self, documents: Sequence[Document], order: list[int]) -> None:
+        self.documents, self.order = documents, order
+
+    def __len__(self) -> int:
+        return len(self.order)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.documents[self.order[index]]
+
+
 def _measure(document: Document) -> tuple[bytes, int]:
     """A digest of all that the model reads of a document, and its length with its summaries."""
     mentions = document.mentions and [(m.start, m.end, m.summary) for m in document.mentions]
-    content = f"{document.title}{document.text}{document.date}{document.sentences}{mentions}".encode()
-    return hashlib.blake2b(content, digest_size=12).digest(), len(content)
+    content = f"{document.title}{document.text}{document.date}{document.sentences}{mentions}"
+    return digest(content), len(content.encode())
 
 
 def _by_size(labels: np.ndarray) -> np.ndarray:

@@ -10,15 +10,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from cdecr_hf.linking.networks import LinkerScorer
+from cdecr_hf.linking.retrieval import nearest
+from cdecr_hf.linking.scorers import Pairs, bounded_logit
 from cdecr_hf.models.collator import Collator, by_length
 from cdecr_hf.models.pairing import pairs_of
 from cdecr_hf.models.runtime import Runtime
-from cdecr_hf.resolve.pairs import Cascade, prior_logits
-from cdecr_hf.resolve.retrieval import nearest
 from cdecr_hf.training.data import IGNORED
-from cdecr_hf.training.mining import SUMMARY_SHARES, Mine
+from cdecr_hf.training.mining import SUMMARY_SHARES, PairMiner
 from cdecr_hf.training.stage import Stage
-from cdecr_hf.training.validation import Exam, exams, figures_of
+from cdecr_hf.training.validation import EncodedSplit, encoded_splits, figures_of
 
 logger = logging.getLogger(__name__)
 
@@ -59,24 +60,24 @@ class CrossEncoderStage(Stage):
     def _mine_all(self, neighbours: int) -> None:
         """The paper's ordered pairs."""
         self.pairs, same = [], []
-        for exam in exams(self.resolver(), self.data.train):
-            rows = np.flatnonzero(exam.gold != IGNORED)
-            found = nearest(exam.table.keys, rows, neighbours)
+        for split in encoded_splits(self.resolver(), self.data.train):
+            rows = np.flatnonzero(split.gold != IGNORED)
+            found = nearest(split.table.keys, rows, neighbours)
             a, b = rows.repeat(neighbours)[found.ravel() >= 0], found[found >= 0]
-            self.pairs += [(exam.table.places[x], exam.table.places[y]) for x, y in zip(a, b, strict=True)]
-            same.append(exam.gold[a] == exam.gold[b])
+            self.pairs += [(split.table.places[x], split.table.places[y]) for x, y in zip(a, b, strict=True)]
+            same.append(split.gold[a] == split.gold[b])
         self.same = np.concatenate(same).astype(np.float32)
         self.prior, self.chance = np.zeros_like(self.same), np.ones(len(self.same))
 
     def _mine_doubtful(self, neighbours: int, summary_shares: Sequence[float]) -> None:
-        mine = Mine.of(self.model, self.tokenizer, self.data, progress=self.progress)
-        picks = mine.picks(np.random.default_rng(0), summary_shares)
-        a, b = pairs_of(np.unique(np.concatenate([mine.near(picked, neighbours) for picked in picks])))
-        self.same = (mine.twins.label[a] == mine.twins.label[b]).astype(np.float32)
-        a, b, corpus = mine.rows[a], mine.rows[b], mine.twins.corpus[a]
-        linked = Cascade(self.model, mine.table, None).link(a, b)
-        self.pairs = [(mine.table.places[x], mine.table.places[y]) for x, y in zip(a, b, strict=True)]
-        self.prior = self.model.config.blend[0] * prior_logits(linked)
+        miner = PairMiner.of(self.model, self.tokenizer, self.data, progress=self.progress)
+        picks = miner.picks(np.random.default_rng(0), summary_shares)
+        a, b = pairs_of(np.unique(np.concatenate([miner.near(picked, neighbours) for picked in picks])))
+        self.same = (miner.mentions.label[a] == miner.mentions.label[b]).astype(np.float32)
+        a, b, corpus = miner.rows[a], miner.rows[b], miner.mentions.corpus[a]
+        linked = LinkerScorer(self.model)(Pairs(miner.table, a, b))
+        self.pairs = [(miner.table.places[x], miner.table.places[y]) for x, y in zip(a, b, strict=True)]
+        self.prior = self.model.config.blend[0] * bounded_logit(linked)
         # A few mentions are in most of the doubtful pairs, and would be all that is learnt.
         doubt = (linked * (1 - linked)).astype(float) + 1e-6
         load = np.bincount(np.concatenate([a, b]), np.tile(doubt, 2))
@@ -99,8 +100,8 @@ class CrossEncoderStage(Stage):
         return functional.binary_cross_entropy_with_logits(logits, self.tensor(self.same[examples]))
 
     def validate(self) -> dict[str, float]:
-        return figures_of(self.resolver(), self.exams, self.choose_by)
+        return figures_of(self.resolver(), self.splits, self.choose_by)
 
     @cached_property
-    def exams(self) -> list[Exam]:
-        return exams(self.resolver(), self.data.validation)
+    def splits(self) -> list[EncodedSplit]:
+        return encoded_splits(self.resolver(), self.data.validation)

@@ -67,7 +67,7 @@ class Data:
 
 
 @dataclass(frozen=True)
-class Twins:
+class TrainingMentions:
     """Training corpora as one, in which every mention stands twice: row 2n without its summary, 2n + 1 with it."""
 
     documents: list[Document]
@@ -76,7 +76,7 @@ class Twins:
     corpus: np.ndarray
 
     @classmethod
-    def of(cls, corpora: Sequence[Corpus]) -> "Twins":
+    def of(cls, corpora: Sequence[Corpus]) -> "TrainingMentions":
         documents = [
             replace(d, mentions=tuple(twin for m in d.mentions or () for twin in (replace(m, summary=None), m)))
             for corpus in corpora
@@ -100,7 +100,12 @@ def labels_of(corpora: Sequence[Corpus]) -> np.ndarray:
 
 def rows_in_table(documents: Sequence[Document], order: Sequence[int]) -> np.ndarray:
     """For each mention of `documents`, its row in a table that has them in `order`."""
-    return np.argsort(np.argsort(np.argsort(order)[_document_of_rows(documents)], kind="stable"))
+    position_in_table = _inverse_permutation(np.array(order))[_document_of_rows(documents)]
+    return _inverse_permutation(np.argsort(position_in_table, kind="stable"))
+
+
+def _inverse_permutation(permutation: np.ndarray) -> np.ndarray:
+    return np.argsort(permutation)
 
 
 def _document_of_rows(documents: Sequence[Document]) -> np.ndarray:

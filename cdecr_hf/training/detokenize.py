@@ -1,35 +1,18 @@
 """The corpora's space-joined tokens as people write them, so that a model learns from both."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 
 from cdecr_hf.documents import Document, Span
-
-# What each pattern's first group matches is deleted.
-_SURPLUS = [
-    re.compile(pattern, re.MULTILINE)
-    for pattern in (
-        r"( )(?=[,.;:!?%)\]”’]|''|n['’]t\b|'(?:s|re|ve|ll|d|m|t)?(?: |$))",
-        r"(?:[(\[$£€“‘]|``)( )",
-        r"\w ?['’]( )(?=(?:s|re|ve|ll|d|m|t)\b)",
-        r"\d ?[.:]( )(?=\d)",
-        r"\d ?,( )(?=\d{3}\b)",
-        r"\w( )(?=[-/] \w)",
-        r"\w [-/]( )(?=\w)",
-        r"(`)`",
-        r"(')'",
-    )
-]
-_QUOTED = re.compile(r'"( ?)[^"\n]*?( ?)"')
+from cdecr_hf.language.spacing import SURPLUS_SPACES
 
 
 def detokenize(document: Document) -> Document:
     """The document without the spaces that a tokeniser put in, with every offset moved to match."""
     text = document.text
     keep = np.ones(len(text), bool)
-    for pattern in (*_SURPLUS, _QUOTED):
+    for pattern in SURPLUS_SPACES:
         for match in pattern.finditer(text):
             for start, end in match.regs[1:]:
                 keep[start:end] = False

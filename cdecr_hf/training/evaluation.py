@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cdecr_hf.documents import Document, InputError
+from cdecr_hf.models.shards import cooperate, world
 from cdecr_hf.resolve.resolver import Resolver
-from cdecr_hf.resolve.shards import cooperate, world
 from cdecr_hf.scoring import score_documents
 from cdecr_hf.training.arguments import RunArguments, training_arguments
 from cdecr_hf.training.data import Corpus

@@ -17,7 +17,7 @@ from transformers import TrainerCallback, TrainingArguments, set_seed
 from cdecr_hf.documents import atomic_path
 from cdecr_hf.models import CdecrModel
 from cdecr_hf.models.checkpoint import layer_of
-from cdecr_hf.resolve.shards import wait_for_everyone
+from cdecr_hf.models.shards import wait_for_everyone
 from cdecr_hf.training.data import Data
 from cdecr_hf.training.preparing import stage_class
 from cdecr_hf.training.recipe import StageRecipe

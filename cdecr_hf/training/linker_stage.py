@@ -7,15 +7,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from cdecr_hf.models.evidence import FEATURES
+from cdecr_hf.linking import Pairs
+from cdecr_hf.linking.candidates import neighbour_keys
+from cdecr_hf.linking.networks import LINKER_BLOCK, LinkerScorer
 from cdecr_hf.models.pairing import pairs_of
-from cdecr_hf.resolve.linking import candidates
-from cdecr_hf.resolve.pairs import LINKER_BLOCK, linker_inputs
-from cdecr_hf.resolve.shards import sharded
-from cdecr_hf.training.mining import Mine
+from cdecr_hf.models.shards import sharded
+from cdecr_hf.training.mining import PairMiner
 from cdecr_hf.training.samplers import related_runs
 from cdecr_hf.training.stage import Stage
-from cdecr_hf.training.validation import exams, figures_of
+from cdecr_hf.training.validation import encoded_splits, figures_of
 
 RUN, OTHERS = 32, 5
 NOISES = 1 << 15
@@ -46,34 +46,35 @@ class LinkerStage(Stage):
                 layer.reset_parameters()
         self.fewest = FEWEST_STEPS * self.batch_size if afresh else 0
         resolver, random = self.resolver(), np.random.default_rng(0)
-        mine = Mine.of(self.model, self.tokenizer, self.data, progress=self.progress)
+        miner = PairMiner.of(self.model, self.tokenizer, self.data, progress=self.progress)
         found = []
-        for picked in mine.picks(random):
+        for picked in miner.picks(random):
             # Merge checks and small inputs also ask about mentions of one story that are nothing alike.
-            runs = related_runs(mine.twins, picked, RUN, random)
+            runs = related_runs(miner.mentions, picked, RUN, random)
             others = np.stack([random.permuted(runs, axis=1).ravel() for _ in range(OTHERS)], axis=1)
-            found += [mine.near(picked, neighbours)]
-            found += [candidates(runs.ravel(), np.where(others == runs.reshape(-1, 1), -1, others))]
-        parts = [self._examples(mine, np.concatenate(found))]
+            found += [miner.near(picked, neighbours)]
+            found += [neighbour_keys(runs.ravel(), np.where(others == runs.reshape(-1, 1), -1, others))]
+        parts = [self._examples(miner, np.concatenate(found))]
         if scattered:
-            moved = mine.scattered(resolver, random)
+            moved = miner.scattered(self.model.linker.idf.cpu().numpy(), random)
             found = [moved.near(picked, scattered) for picked in moved.picks(random)]
             parts.append(self._examples(moved, np.concatenate(found)))
         *self.inputs, self.same = (torch.cat(x) for x in zip(*parts, strict=True))
         comparison, evidence = (random.normal(size=(NOISES, x.shape[1])) for x in self.inputs)
-        evidence[:, len(FEATURES) :] = 0
+        evidence[:, len(self.model.config.features) :] = 0
         self.noises = [torch.tensor(scale * x).float() for scale, x in zip(noise, (comparison, evidence), strict=True)]
-        self.exams = exams(resolver, self.data.validation)
+        self.splits = encoded_splits(resolver, self.data.validation)
 
-    def _examples(self, mine: Mine, keys: np.ndarray) -> tuple[Tensor, ...]:
-        """The linker's two inputs for these pairs of twins, and whether they corefer."""
+    def _examples(self, miner: PairMiner, keys: np.ndarray) -> tuple[Tensor, ...]:
+        """The linker's two inputs for these pairs of mentions, and whether they corefer."""
         a, b = pairs_of(keys)
+        pairs = Pairs(miner.table, miner.rows[a], miner.rows[b])
 
         def inputs(start: int) -> tuple[Tensor, ...]:
-            return linker_inputs(self.model, mine.table, *(mine.rows[x[start : start + LINKER_BLOCK]] for x in (a, b)))
+            return tuple(x.cpu() for x in LinkerScorer(self.model).inputs(pairs[start : start + LINKER_BLOCK]))
 
         columns = map(torch.cat, zip(*sharded(inputs, range(0, len(a), LINKER_BLOCK)), strict=True))
-        return *columns, torch.from_numpy(mine.twins.label[a] == mine.twins.label[b]).float()
+        return *columns, torch.from_numpy(miner.mentions.label[a] == miner.mentions.label[b]).float()
 
     def epoch(self, random: np.random.Generator) -> np.ndarray:
         """An example's number also names its noise, which is then the same however a batch is divided."""
@@ -87,4 +88,4 @@ class LinkerStage(Stage):
         return functional.binary_cross_entropy_with_logits(self.model.linker(*inputs), self.tensor(self.same[pairs]))
 
     def validate(self) -> dict[str, float]:
-        return figures_of(self.resolver(), self.exams)
+        return figures_of(self.resolver(), self.splits)

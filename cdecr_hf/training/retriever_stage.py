@@ -8,13 +8,13 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn import functional
 
+from cdecr_hf.linking.retrieval import nearest
 from cdecr_hf.models.collator import Collator
+from cdecr_hf.models.shards import world
 from cdecr_hf.models.windows import Windower
-from cdecr_hf.resolve.retrieval import nearest
-from cdecr_hf.resolve.shards import world
 from cdecr_hf.training.data import IGNORED, labels_of, rows_in_table
 from cdecr_hf.training.stage import Stage, gathered
-from cdecr_hf.training.validation import Exam
+from cdecr_hf.training.validation import EncodedSplit
 
 
 class RetrieverStage(Stage):
@@ -72,8 +72,10 @@ class RetrieverStage(Stage):
         """The share of mentions with a coreferent that have one among their neighbours."""
         figures = {}
         for corpus in self.data.validation:
-            exam = Exam.of(self.resolver(), corpus)
-            found = nearest(exam.table.keys, np.arange(len(exam.gold)), self.model.config.neighbours)
-            hits = ((exam.gold[found] == exam.gold[:, None]) & (found >= 0)).any(1)
-            figures[f"{exam.name} recall"] = hits.sum().item() / max(1, (np.bincount(exam.gold)[exam.gold] > 1).sum())
+            split = EncodedSplit.of(self.resolver(), corpus)
+            found = nearest(split.table.keys, np.arange(len(split.gold)), self.model.config.neighbours)
+            hits = ((split.gold[found] == split.gold[:, None]) & (found >= 0)).any(1)
+            figures[f"{split.name} recall"] = hits.sum().item() / max(
+                1, (np.bincount(split.gold)[split.gold] > 1).sum()
+            )
         return figures | {"score": float(np.mean(list(figures.values())))}

@@ -11,8 +11,8 @@ from transformers import TrainingArguments, set_seed
 
 from cdecr_hf.documents import InputError, atomic_path
 from cdecr_hf.models.checkpoint import load_config
+from cdecr_hf.models.shards import cooperate
 from cdecr_hf.resolve.resolver import Resolver
-from cdecr_hf.resolve.shards import cooperate
 from cdecr_hf.training.arguments import BACKBONE_ONLY, RunArguments, stage_arguments
 from cdecr_hf.training.data import Data
 from cdecr_hf.training.fitting import main_alone, run_stage

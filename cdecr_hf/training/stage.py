@@ -8,9 +8,10 @@ import torch
 from torch import Tensor, distributed, nn
 from transformers import EarlyStoppingCallback, Trainer, TrainerCallback, TrainingArguments
 
+from cdecr_hf.linking.networks import LinkerScorer
 from cdecr_hf.models import CdecrModel
+from cdecr_hf.models.shards import world
 from cdecr_hf.resolve.resolver import Resolver
-from cdecr_hf.resolve.shards import world
 from cdecr_hf.training.data import Data
 from cdecr_hf.training.recipe import StageRecipe
 
@@ -56,10 +57,8 @@ class Stage(nn.Module):
 
     def resolver(self) -> Resolver:
         """Only the stage that trains a cross-encoder asks it: before that it knows nothing, and takes long."""
-        resolver = Resolver(self.model, self.tokenizer, self.precision)
-        if "cross_encoder" not in self.parts:
-            resolver.judge = None
-        return resolver
+        scorer = None if "cross_encoder" in self.parts else LinkerScorer(self.model)
+        return Resolver(self.model, self.tokenizer, self.precision, scorer)
 
     def tensor(self, values: Any) -> Tensor:
         return torch.as_tensor(values, device=self.model.device)

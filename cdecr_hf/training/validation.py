@@ -7,12 +7,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from cdecr_hf.models import CdecrConfig
-from cdecr_hf.models.pairing import pairs_of
-from cdecr_hf.resolve.linking import Links, link
-from cdecr_hf.resolve.pairs import Cascade
+from cdecr_hf.linking import Cascade, Links, MentionTable, Neighbours, Pairs, Rules, Scorer, link
+from cdecr_hf.linking.scorers import Remembered
+from cdecr_hf.models.configuration import LINK_RULES
 from cdecr_hf.resolve.resolver import Resolver
-from cdecr_hf.resolve.table import MentionTable
 from cdecr_hf.scoring import Scores, detection_score, score_labels
 from cdecr_hf.training.data import Corpus
 
@@ -21,7 +19,7 @@ RULE_WORTH = 0.01
 
 
 @dataclass(frozen=True)
-class Exam:
+class EncodedSplit:
     """An encoded corpus, and the gold label of each row of its table."""
 
     name: str
@@ -29,23 +27,25 @@ class Exam:
     gold: np.ndarray
 
     @classmethod
-    def of(cls, resolver: Resolver, corpus: Corpus, *, summaries: bool = True) -> "Exam":
+    def of(cls, resolver: Resolver, corpus: Corpus, *, summaries: bool = True) -> "EncodedSplit":
         order, table = resolver.encode(corpus.documents, summaries=summaries)
         return cls(corpus.name + ("" if summaries else " without summaries"), table, corpus.labels(order))
 
     def scores(self, resolver: Resolver) -> Scores:
-        return score_labels(self.gold, resolver.link(self.table).labels)
+        return score_labels(self.gold, resolver.cluster(self.table).labels)
 
 
-def exams(resolver: Resolver, corpora: Sequence[Corpus]) -> list[Exam]:
+def encoded_splits(resolver: Resolver, corpora: Sequence[Corpus]) -> list[EncodedSplit]:
     """Each corpus as it is; for a linker, which must also work without summaries, without them too."""
     both = [corpus for corpus in corpora if corpus.has_summaries and resolver.config.linker]
-    return [Exam.of(resolver, c) for c in corpora] + [Exam.of(resolver, c, summaries=False) for c in both]
+    return [EncodedSplit.of(resolver, c) for c in corpora] + [
+        EncodedSplit.of(resolver, c, summaries=False) for c in both
+    ]
 
 
-def figures_of(resolver: Resolver, papers: Sequence[Exam], metric: str = "conll") -> dict[str, float]:
-    """The metric's F1 on each exam, and their mean as the `score`."""
-    scores = {exam.name: exam.scores(resolver) for exam in papers}
+def figures_of(resolver: Resolver, splits: Sequence[EncodedSplit], metric: str = "conll") -> dict[str, float]:
+    """The metric's F1 on each split, and their mean as the `score`."""
+    scores = {split.name: split.scores(resolver) for split in splits}
     figures = {name: s.conll_f1 if metric == "conll" else getattr(s, metric).f1 for name, s in scores.items()}
     return figures | {"score": float(np.mean(list(figures.values())))}
 
@@ -66,64 +66,60 @@ def detection_f1(resolver: Resolver, corpora: Sequence[Corpus]) -> dict[str, flo
 
 def calibrate(resolver: Resolver, corpora: Sequence[Corpus], thresholds: Sequence[float]) -> dict[str, Scores]:
     """Choose the config's blend, rules, threshold and calibration of confidence. Returns the scores."""
-    config, papers = resolver.config, exams(resolver, corpora)
-    scorers = [Cascade(resolver.model, exam.table, resolver.judge) for exam in papers]
-    if resolver.judge and config.linker:
-        config.blend = _blend(config, scorers, papers)
+    config, splits, scorer = resolver.config, encoded_splits(resolver, corpora), resolver.scorer
+    if isinstance(scorer, Cascade):
+        config.blend = _blend(resolver, scorer, splits)
+        scorer = replace(scorer, blend=config.blend)
+    else:
+        scorer = Remembered(scorer)
     # Of equally good thresholds, the one nearest to the recipe's wins.
     thresholds = sorted(thresholds or [config.threshold], key=lambda value: abs(value - config.threshold))
 
-    def best_with(rules: list[str]) -> _Trial:
-        return max((_Trial.of(config, rules, x, scorers, papers) for x in thresholds), key=lambda trial: trial.f1)
+    def best_with(names: list[str]) -> _Trial:
+        choices = (replace(Rules.of(config), names=names, threshold=threshold) for threshold in thresholds)
+        return max((_Trial.of(resolver, scorer, rules, splits) for rules in choices), key=lambda trial: trial.f1)
 
     best = best_with(list(config.rules))
-    for rule in best.rules if config.linker else ():
-        without = best_with([other for other in best.rules if other != rule])
-        if without.f1 >= best.f1 + RULE_WORTH:
-            best = without
-    config.rules, config.threshold, links = best.rules, best.threshold, best.links
-    alone, support = map(np.concatenate, zip(*(x.support() for x in links), strict=True))
-    right = np.concatenate([rightness(x, exam.gold) for x, exam in zip(links, papers, strict=True)])
+    for rule in LINK_RULES if config.linker else ():
+        if rule in best.rules.names:
+            without = best_with([other for other in best.rules.names if other != rule])
+            best = without if without.f1 >= best.f1 + RULE_WORTH else best
+    config.rules, config.threshold = list(best.rules.names), best.rules.threshold
+    alone, support = map(np.concatenate, zip(*(links.support() for links in best.links), strict=True))
+    right = np.concatenate([rightness(links, split.gold) for links, split in zip(best.links, splits, strict=True)])
     config.calibration = [
         _logistic(support[alone == lone], right[alone == lone], prior) for lone, prior in enumerate(config.calibration)
     ]
-    return {exam.name: score for exam, score in zip(papers, best.scores, strict=True)}
+    return {split.name: score for split, score in zip(splits, best.scores, strict=True)}
 
 
 @dataclass(frozen=True)
 class _Trial:
-    """The exams, linked under these rules at this threshold."""
+    """The splits, linked under these rules."""
 
-    rules: list[str]
-    threshold: float
+    rules: Rules
     links: list[Links]
     scores: list[Scores]
 
     @classmethod
-    def of(
-        cls, config: CdecrConfig, rules: list[str], threshold: float, scorers: Sequence[Cascade], papers: Sequence[Exam]
-    ) -> "_Trial":
-        config.rules, config.threshold = rules, threshold
-        links = [link(scorer, config) for scorer in scorers]
-        return cls(
-            rules, threshold, links, [score_labels(e.gold, x.labels) for e, x in zip(papers, links, strict=True)]
-        )
+    def of(cls, resolver: Resolver, scorer: Scorer, rules: Rules, splits: Sequence[EncodedSplit]) -> "_Trial":
+        links = [link(Neighbours.of(split.table, resolver.config), scorer, rules) for split in splits]
+        return cls(rules, links, [score_labels(s.gold, x.labels) for s, x in zip(splits, links, strict=True)])
 
     @property
     def f1(self) -> float:
         return float(np.mean([scores.conll_f1 for scores in self.scores]))
 
 
-def _blend(config: CdecrConfig, scorers: Sequence[Cascade], papers: Sequence[Exam]) -> list[float]:
+def _blend(resolver: Resolver, cascade: Cascade, splits: Sequence[EncodedSplit]) -> list[float]:
     """How far to trust the linker and the cross-encoder. Their training pairs cannot say: both know them too well."""
-    verdicts, same = [np.empty((0, len(config.blend)))], [np.empty(0, bool)]
-    for scorer, exam in zip(scorers, papers, strict=True):
-        link(scorer, config)
-        if keys := list(scorer.judged):
-            a, b = pairs_of(np.array(keys))
-            verdicts.append(scorer.verdicts(keys, scorer.link(a, b)))
-            same.append(exam.gold[a] == exam.gold[b])
-    return _logistic(np.concatenate(verdicts), np.concatenate(same), config.blend)
+    logits, same = [], []
+    for split in splits:
+        links = resolver.cluster(split.table)
+        _, unsure, found = cascade.ask(Pairs(split.table, links.a, links.b)[links.probability > 0])
+        logits.append(found)
+        same.append((split.gold[links.a] == split.gold[links.b])[links.probability > 0][unsure])
+    return _logistic(np.concatenate(logits), np.concatenate(same), cascade.blend)
 
 
 def rightness(links: Links, gold: np.ndarray) -> np.ndarray:

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cdecr_hf.resolve import retrieval
-from cdecr_hf.resolve.clustering import cluster
+from cdecr_hf.linking import retrieval
+from cdecr_hf.linking.clustering import cluster
 
 
 def run(matrix, existing=None, pairs=None, asked=None, **rule):

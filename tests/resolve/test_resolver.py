@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,8 +13,8 @@ import pytest
 from cdecr_hf import InputError, Resolver
 from cdecr_hf.cli import main
 from cdecr_hf.documents import Document, Mention, read_documents, to_record, write_documents
+from cdecr_hf.linking import Pairs, Rules, rules
 from cdecr_hf.resolve import resolver as resolver_module
-from cdecr_hf.resolve.pairs import Cascade
 from cdecr_hf.scoring import score_documents
 from tests import tiny
 
@@ -25,6 +26,10 @@ def resolver(tiny_checkpoint):
 
 def resolved(resolver, documents, **options):
     return resolver.resolve(documents, progress=False, **options).documents
+
+
+def scored(resolver, documents, a, b):
+    return resolver.scorer(Pairs(resolver.table_of(*resolver.encoder(documents)), a, b))
 
 
 def verdicts(documents):
@@ -76,9 +81,7 @@ def test_unread_summaries_change_nothing_and_are_kept(resolver):
 
 def test_a_pairs_score_is_symmetric_and_ignores_the_rest_of_the_input(resolver):
     documents, rows = tiny.articles(4, seed=7), np.arange(3)
-    few, many = (
-        Cascade(resolver.model, resolver.table_of(*resolver.encoder(d)), None) for d in (documents[:2], documents)
-    )
+    few, many = (partial(scored, resolver, d) for d in (documents[:2], documents))
     a, b = rows.repeat(3), np.tile(rows + 3, 3)
     np.testing.assert_allclose(few(a, b), many(b, a), atol=0.01)
     assert few(a, b).reshape(3, 3).argmax(1).tolist() == [0, 1, 2]
@@ -89,9 +92,7 @@ def test_a_later_date_counts_against_a_link_and_the_same_date_not_for_it(resolve
 
     def score(*dates):
         documents = [replace(d, date=day) for d, day in zip((first, second), dates, strict=True)]
-        return Cascade(resolver.model, resolver.table_of(*resolver.encoder(documents)), None)(
-            np.array([0]), np.array([4])
-        )
+        return scored(resolver, documents, np.array([0]), np.array([4]))
 
     assert score("2020-01-01", "2021-06-01") < score("2020-01-01", "2020-01-01") == score(None, "2020-01-01")
 
@@ -130,11 +131,11 @@ def test_int8_agrees_with_float32(tiny_checkpoint, resolver, monkeypatch, tmp_pa
 def test_the_rules_read_pairs_in_blocks_of_bounded_size(resolver, monkeypatch):
     table = resolver.encode(tiny.articles(4, seed=7))[1]
     a, b = np.triu_indices(len(table), 1)
-    whole, sizes = Cascade(resolver.model, table, None)(a, b), []
-    ruled_out = type(table).ruled_out
-    monkeypatch.setattr(type(table), "ruled_out", lambda *args: sizes.append(len(args[1])) or ruled_out(*args))
-    monkeypatch.setattr("cdecr_hf.resolve.pairs.LINKER_BLOCK", 16)
-    assert Cascade(resolver.model, table, None)(a, b) == pytest.approx(whole, abs=1e-5)
+    score, formulas = Rules.of(resolver.config).applied_to(resolver.scorer, table), rules.formulas
+    whole, sizes = score(Pairs(table, a, b)), []
+    monkeypatch.setattr(rules, "formulas", lambda *args: sizes.append(len(args[1])) or formulas(*args))
+    monkeypatch.setattr(rules, "BLOCK", 16)
+    assert score(Pairs(table, a, b)) == pytest.approx(whole, abs=1e-5)
     assert len(sizes) > 1
     assert max(sizes) == 16
 

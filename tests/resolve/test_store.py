@@ -17,11 +17,12 @@ import torch
 
 from cdecr_hf.cli import main
 from cdecr_hf.documents import Document, InputError, read_documents, write_documents
+from cdecr_hf.linking import retrieval
+from cdecr_hf.linking.table import MentionTable
 from cdecr_hf.llm import Usage
 from cdecr_hf.models import CdecrConfig, CdecrModel, CrossEncoderConfig
-from cdecr_hf.resolve import Resolver, retrieval
+from cdecr_hf.resolve import Resolver
 from cdecr_hf.resolve.store import EventStore, attaching, index, planning, records
-from cdecr_hf.resolve.table import MentionTable
 from cdecr_hf.summarize import Summarized, Summarizer
 from tests import tiny
 

@@ -34,7 +34,7 @@ def resolver():
 def test_a_rule_that_parts_what_the_labels_join_is_dropped_and_stays_so(resolver, tmp_path):
     joined = corpus("aa")
     assert calibrate(resolver, [joined], [0.2, 0.4])["own"].conll_f1 == pytest.approx(1)
-    assert resolver.config.rules == ["boilerplate", "statements"]
+    assert resolver.config.rules == ["boilerplate", "statements", "pronouns"]
     resolver.save_pretrained(tmp_path)
     assert "`formulas`" in (tmp_path / "README.md").read_text()
     for name, events in ((tmp_path, 2), ("fast", 3)):

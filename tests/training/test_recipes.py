@@ -11,10 +11,11 @@ from transformers import AutoModel, AutoTokenizer, pipeline
 
 from cdecr_hf import InputError, Resolver, read_documents, write_documents
 from cdecr_hf.documents import as_documents
+from cdecr_hf.linking import Pairs
+from cdecr_hf.linking.networks import CrossEncoderScorer
 from cdecr_hf.models import CdecrConfig
 from cdecr_hf.models.checkpoint import layer_of
 from cdecr_hf.models.pairing import pair_keys
-from cdecr_hf.resolve.pairs import Cascade, PairJudge
 from cdecr_hf.training import RunArguments, parse_arguments, preparing, train
 from cdecr_hf.training import run as running
 from cdecr_hf.training.preparing import check_recipe, load_data
@@ -88,19 +89,19 @@ def test_only_unsure_pairs_get_the_blend(trained):
     resolver = Resolver.from_pretrained(trained("accurate"))
     assert list(resolver.config.blend) != list(CdecrConfig.blend), "validation has chosen it"
     table, (a, b) = resolver.encode(ARTICLES)[1], np.triu_indices(18, 1)
-    linked = Cascade(resolver.model, table, None)(a, b)
-    low, high = resolver.config.unsure = np.quantile(linked, [0.8, 0.95])
-    resolver.config.blend = (0.5, 2, -1)
-    scorer = Cascade(resolver.model, table, resolver.judge)
-    found, unsure = scorer(a, b), (low <= linked) & (linked <= high)
-    assert sorted(scorer.judged) == pair_keys(a, b)[unsure].tolist()
-    judged = np.array([scorer.judged[key] for key in sorted(scorer.judged)])
+    pairs, slow = Pairs(table, a, b), resolver.scorer.second
+    linked = resolver.scorer.first(pairs)
+    low, high = np.quantile(linked, [0.8, 0.95])
+    found = replace(resolver.scorer, unsure=(low, high), blend=(0.5, 2, -1))(pairs)
+    unsure = (low <= linked) & (linked <= high)
+    assert sorted(slow.known[table]) == pair_keys(a, b)[unsure].tolist()
+    judged = logit(slow(pairs[unsure]))
     np.testing.assert_allclose(found[unsure], expit(0.5 * logit(linked[unsure]) + 2 * judged - 1), atol=1e-4)
     assert (found[~unsure] == linked[~unsure]).all()
 
 
 def test_no_stage_asks_a_cross_encoder_that_has_not_been_trained(run, monkeypatch):
-    monkeypatch.setattr(PairJudge, "__call__", lambda *_: pytest.fail("a pair was judged"))
+    monkeypatch.setattr(CrossEncoderScorer, "__call__", lambda *_: pytest.fail("a pair was judged"))
     monkeypatch.setattr(running, "_finish", lambda *_: None)
     folder = run("accurate", changes=["model.unsure=[0, 1]", "stages.encoder.arguments.eval_strategy=epoch"])
     assert evaluations(folder, "encoder") and evaluations(folder, "linker")
@@ -160,15 +161,16 @@ def test_a_start_keeps_its_cross_encoder_unless_the_recipe_drops_it(run, trained
 
 @pytest.mark.parametrize("recipe", ["paper", "accurate"])
 def test_no_pair_is_judged_twice(recipe, trained, monkeypatch):
-    resolver, judged, judge = Resolver.from_pretrained(trained(recipe)), Counter(), PairJudge.__call__
+    loaded, judged, judge = Resolver.from_pretrained(trained(recipe)), Counter(), CrossEncoderScorer.__call__
 
-    def counting(self, batches):
-        judged.update(frozenset(map(id, pair)) for pairs in batches for pair in pairs)
-        return judge(self, batches)
+    def counting(self, pairs):
+        judged.update(pair_keys(pairs.a, pairs.b).tolist())
+        return judge(self, pairs)
 
-    monkeypatch.setattr(PairJudge, "__call__", counting)
-    resolver.config.threshold, resolver.config.neighbours, resolver.config.unsure = 0.01, 3, (0, 1)
-    links = resolver.link(resolver.encode(ARTICLES)[1])
+    monkeypatch.setattr(CrossEncoderScorer, "__call__", counting)
+    loaded.config.threshold, loaded.config.neighbours, loaded.config.unsure = 0.01, 3, (0, 1)
+    resolver = Resolver(loaded.model, loaded.tokenizer)
+    links = resolver.cluster(resolver.encode(ARTICLES)[1])
     assert len(judged) > len(links.a), "merges were checked on further pairs"
     assert set(judged.values()) == {1}
 

@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 
 from cdecr_hf import Resolver
 from cdecr_hf.documents import Document, Mention
-from cdecr_hf.models.evidence import TRAITS, Evidence
+from cdecr_hf.models.evidence import Evidence
 from cdecr_hf.models.lexical import BUCKETS
 from cdecr_hf.training.data import Corpus, Data
-from cdecr_hf.training.mining import Mine
+from cdecr_hf.training.mining import PairMiner
 from cdecr_hf.training.scattering import scatter
 from tests import tiny
 
@@ -31,10 +31,12 @@ def test_scattered_mentions_keep_their_words_labels_and_order(originals, seed):
 
 def test_scattered_mentions_keep_the_vectors_that_encoding_would_give(tiny_checkpoint):
     resolver = Resolver.from_pretrained(tiny_checkpoint)
-    mine = Mine.of(resolver.model, resolver.tokenizer, Data([Corpus.of("tiny", tiny.articles(3))], []), progress=False)
-    moved = mine.scattered(resolver, np.random.default_rng(0))
-    _, vectors = resolver.encoder(scatter(mine.twins.documents, np.random.default_rng(0)))
-    assert len(moved.table.counts) == 27
+    miner = PairMiner.of(
+        resolver.model, resolver.tokenizer, Data([Corpus.of("tiny", tiny.articles(3))], []), progress=False
+    )
+    moved = miner.scattered(resolver.model.linker.idf.numpy(), np.random.default_rng(0))
+    _, vectors = resolver.encoder(scatter(miner.mentions.documents, np.random.default_rng(0)))
+    assert len(moved.table.evidence.days) == 27
     assert np.abs(moved.table.vectors[moved.rows].astype(int) - vectors).max() <= 1
 
 
@@ -42,5 +44,5 @@ def test_an_aside_belongs_to_its_article_less_than_a_retelling():
     lead = "Floods closed Harbour Road.\n"
     texts = [lead + rest for rest in ("Floods closed Harbour Road", "Floods hit farms", "Bakers sold bread")]
     articles = [Document("d", text, mentions=(Mention("m", len(lead), len(lead) + 6),)) for text in texts]
-    belonging = Evidence.of(articles, np.ones(BUCKETS, np.float32)).traits[:, TRAITS.index("belonging")]
+    belonging = Evidence.of(articles, np.ones(BUCKETS, np.float32)).traits["belonging"]
     np.testing.assert_allclose(belonging, [1, 3**-0.5, 0], atol=1e-6)

@@ -1,6 +1,5 @@
 """Documents, their mentions and their vectors, into the database and out of it."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -12,14 +11,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cdecr_hf.documents import Document, Span, from_record, sentence_spans, to_record
+from cdecr_hf.documents.digest import digest
 from cdecr_hf.documents.values import dump_json
 from cdecr_hf.resolve.mentions import as_read, with_events
 from cdecr_hf.resolve.store.database import LIST, ROW_BITS, listed
 from cdecr_hf.resolve.store.ledger import event_id
 
 if TYPE_CHECKING:
+    from cdecr_hf.linking.table import MentionTable
     from cdecr_hf.resolve.resolver import Resolver
-    from cdecr_hf.resolve.table import MentionTable
 
 # Later than any date, so that a document without one is inside every window.
 UNDATED = date.max.toordinal() + 1
@@ -32,7 +32,7 @@ def day_of(document: Document) -> int:
 def ticket_of(document: Document) -> int:
     """A number that looks random, and comes from the document's content alone."""
     content = json.dumps([document.title, document.text, document.date, spans_of(document)])
-    return int.from_bytes(hashlib.blake2b(content.encode(), digest_size=7).digest())
+    return int.from_bytes(digest(content, size=7))
 
 
 def spans_of(document: Document) -> list[Span]:

@@ -6,7 +6,7 @@ import faiss
 import numpy as np
 
 from cdecr_hf.documents import atomic_path
-from cdecr_hf.resolve.retrieval import Keys, new_index
+from cdecr_hf.linking.retrieval import Keys, new_index
 
 BLOCK = 16_384
 

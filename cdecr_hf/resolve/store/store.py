@@ -136,7 +136,7 @@ def check_window(days: int | None) -> None:
 
 
 def _require_one_process() -> None:
-    from cdecr_hf.resolve.shards import world
+    from cdecr_hf.models.shards import world
 
     if world()[1] > 1:
         raise InputError("an event store is written by one process; run this without `accelerate launch`")

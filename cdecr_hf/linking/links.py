@@ -1,17 +1,16 @@
-"""From a table of mentions to events: retrieve candidates, score them, cluster."""
+"""The one way from a table of mentions to events: take candidates, score them, apply the rules, cluster."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
-from cdecr_hf.models import CdecrConfig
-from cdecr_hf.models.pairing import pair_keys, pairs_of
-from cdecr_hf.resolve.clustering import cluster
-from cdecr_hf.resolve.pairs import Cascade
-from cdecr_hf.resolve.retrieval import nearest
+from cdecr_hf.linking.candidates import Candidates
+from cdecr_hf.linking.clustering import cluster
+from cdecr_hf.linking.rules import Rules
+from cdecr_hf.linking.scorers import Pairs, Scorer
+from cdecr_hf.models.pairing import pairs_of
 
 
 @dataclass(frozen=True)
@@ -47,40 +46,32 @@ class Links:
         return np.add(*(np.bincount(side, variance, len(self.labels)) for side in (self.a, self.b)))
 
 
-def candidates(queries: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
-    """The key of each unordered pair of a query and one of its neighbours, once."""
-    keys = np.sort(pair_keys(queries[:, None], neighbours)[neighbours >= 0])
-    return keys[np.diff(keys, prepend=-1) > 0]
-
-
-def merge_rule(config: CdecrConfig) -> dict[str, Any]:
-    """A checkpoint's settings for `cluster`."""
-    return {"threshold": config.threshold, "budget": config.merge_budget, "linkage": config.linkage}
-
-
-def link(score: Cascade, config: CdecrConfig, existing: np.ndarray | None = None, *, progress: bool = False) -> Links:
-    """Cluster the mentions of the scorer's table. `existing` labels (from 0 up) are clusters that stay whole.
-
-    Near-copies of a story fill each other's lists of neighbours. So clusters that have met few others search again,
-    among one mention of each cluster.
-    """
-    table = score.table
-    rows = queries = np.arange(len(table), dtype=np.int32)
-    labels = rows if existing is None else existing
+def link(
+    candidates: Candidates, scorer: Scorer, rules: Rules, existing: np.ndarray | None = None, *, progress: bool = False
+) -> Links:
+    """Cluster the mentions of the candidates' table. `existing` labels (from 0 up) are clusters that stay whole."""
+    table = candidates.table
+    scorer = rules.applied_to(scorer, table)
+    labels = np.arange(len(table), dtype=np.int32) if existing is None else existing
     scored, probabilities = np.empty(0, np.int64), np.empty(0, np.float32)
-    for _ in range(config.passes):
-        neighbours = nearest(table.keys, rows, config.neighbours, queries)
-        keys = candidates(queries, neighbours)
+
+    def check(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return scorer(Pairs(table, a, b))
+
+    while len(keys := candidates.propose(labels)):
         a, b = pairs_of(keys)
         new = (labels[a] != labels[b]) & ~np.isin(keys, scored, assume_unique=True)
         a, b = a[new], b[new]
-        probability = score(a, b, progress=progress)
-        labels = cluster(labels, a, b, probability, score, **merge_rule(config))
+        probability = scorer(Pairs(table, a, b, progress))
+        labels = cluster(
+            labels,
+            a,
+            b,
+            probability,
+            check,
+            threshold=rules.threshold,
+            budget=rules.merge_budget,
+            linkage=rules.linkage,
+        )
         scored, probabilities = np.concatenate([scored, keys[new]]), np.concatenate([probabilities, probability])
-
-        rows = np.sort(np.unique(labels, return_index=True)[1]).astype(np.int32)
-        met = np.count_nonzero(np.diff(np.sort(labels[neighbours], axis=1), axis=1), axis=1) + 1
-        queries = np.intersect1d(rows, queries[met <= config.neighbours // 2], assume_unique=True)
-        if not len(queries):
-            break
     return Links(labels, *pairs_of(scored), probabilities)

@@ -6,11 +6,11 @@ import numpy as np
 
 from cdecr_hf.models.pairing import pair_keys
 
-PairScorer = Callable[[np.ndarray, np.ndarray], np.ndarray]
+PairProbability = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """Two arrays of mention numbers to the probability that each pair corefers."""
 
 MOST_A_SIDE = 100
-# Under average linkage, a merge that checks this much worse than it promised waits for better ones.
+# Under average linkage, a merge that checks this much worse than it was expected to waits for better ones.
 SLACK = 0.05
 
 
@@ -19,7 +19,7 @@ def cluster(
     a: np.ndarray,
     b: np.ndarray,
     probability: np.ndarray,
-    score: PairScorer,
+    score: PairProbability,
     *,
     threshold: float,
     budget: int,
@@ -36,57 +36,62 @@ def cluster(
     """
     clusters = _Clusters(existing, budget)
     proposing = (probability >= threshold) & (existing[a] != existing[b])
-    x, y, promise = existing[a[proposing]], existing[b[proposing]], probability[proposing].astype(np.float32)
+    x, y, expected = existing[a[proposing]], existing[b[proposing]], probability[proposing].astype(np.float32)
     checked = (clusters.size[x] == 1) & (clusters.size[y] == 1)
     average, random = linkage == "average", np.random.default_rng(0)
     # Random rather than ordered ties, or equal proposals (copies of one article) would merge one a round.
     tie = random.permutation(len(x))
     best = np.zeros(len(clusters.size), np.int64)
     while len(x):
-        rank = promise.view(np.int32).astype(np.int64) << 32 | tie
+        rank = _ranks(expected, tie)
         best[x] = best[y] = -1
         np.maximum.at(best, x, rank)
         np.maximum.at(best, y, rank)
         turn = np.flatnonzero((best[x] == rank) & (best[y] == rank))
-        mean, unchecked = promise[turn], ~checked[turn]
+        mean, unchecked = expected[turn], ~checked[turn]
         mean[unchecked] = clusters.mean_across(x[turn[unchecked]], y[turn[unchecked]], score)
-        merging = turn[(mean >= threshold) & ((mean >= promise[turn] - SLACK) | (not average))]
-        promise[turn], checked[turn] = mean, True
+        merging = turn[(mean >= threshold) & ((mean >= expected[turn] - SLACK) | (not average))]
+        expected[turn], checked[turn] = mean, True
 
         grown = clusters.merge(x[merging], y[merging])
         x, y = clusters.parent[x], clusters.parent[y]
         best[grown] = -1
         stale = (best[x] < 0) | (best[y] < 0)
         checked &= ~stale
-        keep = (x != y) & (promise >= threshold)
+        keep = (x != y) & (expected >= threshold)
         if average:
-            _pool_repeats(x, y, promise, keep, np.flatnonzero(stale & keep))
-        x, y, promise, checked, tie = x[keep], y[keep], promise[keep], checked[keep], tie[keep]
+            _pool_repeats(x, y, expected, keep, np.flatnonzero(stale & keep))
+        x, y, expected, checked, tie = x[keep], y[keep], expected[keep], checked[keep], tie[keep]
     return clusters.roots()[existing]
 
 
-def _pool_repeats(x: np.ndarray, y: np.ndarray, promise: np.ndarray, keep: np.ndarray, among: np.ndarray) -> None:
-    """Of proposals that now join the same two clusters keep one, which promises their mean."""
+def _ranks(probability: np.ndarray, tiebreak: np.ndarray) -> np.ndarray:
+    """Integers in the order of the probabilities, then of the tiebreaks: a positive float's bits sort as it does."""
+    return probability.view(np.int32).astype(np.int64) << 32 | tiebreak
+
+
+def _pool_repeats(x: np.ndarray, y: np.ndarray, expected: np.ndarray, keep: np.ndarray, among: np.ndarray) -> None:
+    """Of proposals that now join the same two clusters keep one, which expects their mean."""
     _, first, group = np.unique(pair_keys(x[among], y[among]), return_index=True, return_inverse=True)
-    promise[among[first]] = np.bincount(group, promise[among]) / np.bincount(group)
+    expected[among[first]] = np.bincount(group, expected[among]) / np.bincount(group)
     keep[among] = False
     keep[among[first]] = True
 
 
 class _Clusters:
-    """Each cluster's size, and a uniform sample of its mentions: those with the least of some fixed random tickets."""
+    """Each cluster's size, and a uniform sample of its mentions: those that come first in one fixed random order."""
 
     def __init__(self, labels: np.ndarray, budget: int) -> None:
         self.budget, self.size = budget, np.bincount(labels)
         self.parent = np.arange(len(self.size), dtype=labels.dtype)
-        self.holder = np.random.default_rng(0).permutation(len(labels))
+        self.by_priority = np.random.default_rng(0).permutation(len(labels))
         self.sample = np.full((len(self.size), min(budget, MOST_A_SIDE)), len(labels), np.int32)
-        tickets = np.argsort(labels[self.holder], kind="stable")
+        priorities = np.argsort(labels[self.by_priority], kind="stable")
         position = _counting(self.size)
         fits = position < self.sample.shape[1]
-        self.sample[labels[self.holder[tickets[fits]]], position[fits]] = tickets[fits]
+        self.sample[labels[self.by_priority[priorities[fits]]], position[fits]] = priorities[fits]
 
-    def mean_across(self, x: np.ndarray, y: np.ndarray, score: PairScorer) -> np.ndarray:
+    def mean_across(self, x: np.ndarray, y: np.ndarray, score: PairProbability) -> np.ndarray:
         """The mean over all pairs if the budget allows, or else over distinct pairs spread evenly on both sides."""
         if not len(x):
             return np.empty(0)
@@ -95,7 +100,7 @@ class _Clusters:
         merge, step = np.repeat(np.arange(len(x)), counts), _counting(counts)
         left = self.sample[x[merge], step % m[merge]]
         right = self.sample[y[merge], (step + step // np.lcm(m, n)[merge]) % n[merge]]
-        return np.bincount(merge, score(self.holder[left], self.holder[right])) / counts
+        return np.bincount(merge, score(self.by_priority[left], self.by_priority[right])) / counts
 
     def merge(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         kept, gone = np.minimum(x, y), np.maximum(x, y)

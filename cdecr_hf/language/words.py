@@ -1,0 +1,32 @@
+"""Words: splitting a text into them, their stems and kinds, and the lists that the rules go by."""
+
+import re
+
+import Stemmer
+
+from cdecr_hf.language.calendar import FULL_NAMES
+
+KINDS = ("words", "names", "numbers", "times")
+WORDS, NAMES, NUMBERS, TIMES = range(4)
+
+PRONOUNS = frozenset({"it", "this", "that", "which", "what", "these", "those", "they", "them", "there"})
+REPORTING_VERBS = ("said", "say", "told", "tell", "added", "according")
+
+# Letters and digits apart, and no punctuation, so that tokenised and ordinary text give the same words.
+words_of = re.compile(r"[^\W\d_]+|\d+").findall
+
+_STEMMER = Stemmer.Stemmer("english", 0)
+_COUNTS = "two three four five six seven eight nine ten eleven twelve"
+_ORDINALS = "second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_DIGITS = {word: str(n) for words in (_COUNTS, _ORDINALS) for n, word in enumerate(words.split(), 2)}
+
+
+def kind_and_stem(word: str) -> tuple[int, str]:
+    """Which of the KINDS a word is, and the form that its other spellings share."""
+    plain = _DIGITS.get(word.lower(), word.lower())
+    if word.title() in FULL_NAMES and word[0].isupper():
+        return TIMES, FULL_NAMES[word.title()]
+    if plain.isdigit():
+        is_year = len(plain) == 4 and plain[:2] in ("18", "19", "20")
+        return TIMES if is_year else NUMBERS, plain.lstrip("0")
+    return NAMES if word[0].isupper() else WORDS, _STEMMER.stemWord(plain)
