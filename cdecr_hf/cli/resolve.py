@@ -3,7 +3,6 @@
 import argparse
 import logging
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from cdecr_hf.cli.inputs import add_input_arguments, read_inputs
 from cdecr_hf.cli.llm import add_llm_arguments, summarizer_from
@@ -11,10 +10,8 @@ from cdecr_hf.cli.model import add_model_arguments, processes, resolver_from
 from cdecr_hf.documents import Document, InputError, check_output, write_documents
 from cdecr_hf.documents.spool import Spool
 from cdecr_hf.resolve.events import Result
-
-if TYPE_CHECKING:
-    from cdecr_hf.resolve.resolver import Resolver
-    from cdecr_hf.summarize import Summarized, Summarizer
+from cdecr_hf.resolve.summarizing import summarize_for
+from cdecr_hf.summarize import Summarizer
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
     resolver, progress = resolver_from(args), not args.quiet and rank == 0
     failed = 0
     if summarizer:
-        summarized = _summarize(documents, resolver, summarizer, args)
+        summarized = summarize_for(resolver, summarizer, documents, args.llm_budget, progress=progress)
         documents, failed = summarized.documents, summarized.failed
     resolved = resolver.label(documents, summaries=not args.no_summaries, progress=progress)
     if rank == 0:
@@ -63,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
     return 1 if failed else 0
 
 
-def _add_to_store(documents: Sequence[Document], summarizer: "Summarizer | None", args: argparse.Namespace) -> int:
+def _add_to_store(documents: Sequence[Document], summarizer: Summarizer | None, args: argparse.Namespace) -> int:
     from cdecr_hf.resolve.store.store import EventStore, check_window
 
     # What the store would refuse is refused before the model loads, and before an LLM is paid.
@@ -73,7 +70,8 @@ def _add_to_store(documents: Sequence[Document], summarizer: "Summarizer | None"
     resolver = resolver_from(args)
     if summarizer and unknown:
         store.check_model(resolver)
-        summarized = _summarize([documents[position] for position in unknown], resolver, summarizer, args)
+        new = [documents[position] for position in unknown]
+        summarized = summarize_for(resolver, summarizer, new, args.llm_budget, progress=not args.quiet)
         done, failed = dict(zip(unknown, summarized.documents, strict=True)), summarized.failed
         documents = Spool(done.get(position, document) for position, document in enumerate(documents))
     options = {"summaries": not args.no_summaries, "replace": args.replace, "window_days": args.window_days}
@@ -81,16 +79,6 @@ def _add_to_store(documents: Sequence[Document], summarizer: "Summarizer | None"
     _write(addition.documents, len(documents), args)
     log.info("%s", addition)
     return 1 if failed else 0
-
-
-def _summarize(
-    documents: Sequence[Document], resolver: "Resolver", summarizer: "Summarizer", args: argparse.Namespace
-) -> "Summarized":
-    from cdecr_hf.resolve.summarizing import summarize_for
-
-    summarized = summarize_for(resolver, summarizer, documents, args.llm_budget, progress=not args.quiet)
-    log.log(logging.ERROR if summarized.failed else logging.INFO, "%s", summarized)
-    return summarized
 
 
 def _write(resolved: Iterable[Document], count: int, args: argparse.Namespace) -> None:

@@ -23,8 +23,8 @@ class Batches:
     """The batches of one server and model."""
 
     def __init__(self, client: Client, cache: Cache, read: Reader, name: str) -> None:
-        self._client, self._cache, self._read = client, cache, read
-        self._prefix = f"{name} {digest(client.server.url, client.model)} "
+        self._client, self._llm, self._cache, self._read = client, client.llm, cache, read
+        self._prefix = f"{name} {digest(client.llm.url, client.llm.model)} "
 
     def keys_under_way(self) -> set[str]:
         notes = self._cache.under(self._prefix).values()
@@ -90,7 +90,7 @@ class Batches:
     def _collect(self, key: str, note: dict[str, Any]) -> None:
         if "id" not in note:
             self._start(key, note)
-        name = self._client.server.quote(note["id"])
+        name = self._llm.quote(note["id"])
         log.info("Waiting for batch %s (%d requests); if stopped, the same command resumes", name, len(note["tickets"]))
         while True:
             batch = self._call(lambda api: api.batches.retrieve(note["id"]), key)
@@ -114,7 +114,7 @@ class Batches:
         progressed = entries or self._client.parameters != parameters or list(parameters) != note["sent"]
         if batch.status in ("failed", "cancelled") or not progressed:
             causes = "; ".join(str(error.message) for error in (batch.errors and batch.errors.data) or [])
-            said = self._client.server.quote(causes or "not every request was answered")
+            said = self._llm.quote(causes or "not every request was answered")
             raise LLMError(f"batch {name} ended as {batch.status} ({said}); the same command sends what is missing")
 
     def _entries(self, line: dict[str, Any], note: dict[str, Any]) -> dict[str, Any]:
@@ -141,12 +141,12 @@ class Batches:
         try:
             return self._client.retrying(lambda: call(self._client.api))
         except Unanswered as error:
-            raise LLMError(f"{self._client.server.url}: {error}; the same command resumes") from None
+            raise LLMError(f"{self._llm.url}: {error}; the same command resumes") from None
         except openai.APIStatusError as error:
             if key and error.status_code in (400, 404):
                 self._cache.update({key: None})
             if error.status_code not in (404, 405, 501):
                 raise self._client.explain(error.status_code, error.body) from None
             if key is None:
-                raise LLMError(f"{self._client.server.url} has no Batch API; run without --batch") from None
-            raise LLMError(f"{self._client.server.url} does not know a batch; the next run asks afresh") from None
+                raise LLMError(f"{self._llm.url} has no Batch API; run without --batch") from None
+            raise LLMError(f"{self._llm.url} does not know a batch; the next run asks afresh") from None

@@ -59,28 +59,26 @@ class Client:
     """One run's requests to one model. Any number of threads may use it."""
 
     def __init__(self, llm: LLM) -> None:
-        self.server, self.model, self.usage = llm.server, llm.model, Usage()
-        self.stopping = Event()
+        self.llm, self.usage, self.stopping = llm, Usage(), Event()
         limit = {} if llm.max_tokens is None else {"max_completion_tokens": llm.max_tokens}
         self.parameters = self._wanted = {"temperature": 0} | limit | llm.parameters
-        self._max_requests = llm.max_requests
         self._lock = Lock()
         self._reached, self._given_up = False, 0
 
     @cached_property
     def api(self) -> "openai.OpenAI":
-        return self.server.connect()
+        return self.llm.connect()
 
     def key(self, prompt: object) -> str:
         """Where the answer to `prompt` is kept in the cache."""
-        return digest(self.server.url, self.model, self._wanted, prompt)
+        return digest(self.llm.url, self.llm.model, self._wanted, prompt)
 
     def body(self, messages: Messages) -> dict[str, Any]:
-        return {"model": self.model, "messages": messages} | self.parameters
+        return {"model": self.llm.model, "messages": messages} | self.parameters
 
     def count_request(self) -> None:
         with self._lock:
-            if self.stopping.is_set() or self.usage.requests == self._max_requests:
+            if self.stopping.is_set() or self.usage.requests == self.llm.max_requests:
                 raise NotSent
             self.usage.requests += 1
 
@@ -119,19 +117,19 @@ class Client:
                 cause = f"status {error.status_code}: {self._said(error.body)}"
                 wait = _retry_after(error.response.headers, wait)
                 if wait > LONGEST_WAIT or (last and error.status_code == 429):
-                    raise LLMError(f"{self.server.url} takes no more requests for now ({cause})") from None
+                    raise LLMError(f"{self.llm.url} takes no more requests for now ({cause})") from None
             except openai.APIConnectionError as error:
-                cause = self.server.quote(error.__cause__ or error)
+                cause = self.llm.quote(error.__cause__ or error)
                 absent = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
                 if absent and (last or not self._reached):
-                    raise LLMError(f"cannot reach {self.server.url} ({cause}); is the server running?") from None
+                    raise LLMError(f"cannot reach {self.llm.url} ({cause}); is the server running?") from None
             if not last:
                 log.log(logging.INFO if wait > 10 else logging.DEBUG, "Retrying in %.0f s after %s", wait, cause)
                 if self.stopping.wait(wait):
                     raise NotSent
         self._given_up += 1
         if self._given_up >= GIVEN_UP_IN_A_ROW:
-            raise LLMError(f"{self.server.url} keeps failing ({cause})")
+            raise LLMError(f"{self.llm.url} keeps failing ({cause})")
         raise Unanswered(f"no reply from the server ({cause})")
 
     def read(self, completion: Any) -> Reply:
@@ -147,7 +145,7 @@ class Client:
                 self.usage.output_tokens += usage.get("completion_tokens") or 0
             text = text.encode(errors="replace").decode()  # JSON can hold half of an emoji; UTF-8 output cannot.
         except (LookupError, TypeError, AttributeError):
-            raise LLMError(f"{self.server.url} did not send a chat completion: {self._said(completion)}") from None
+            raise LLMError(f"{self.llm.url} did not send a chat completion: {self._said(completion)}") from None
         if ending == "content_filter" or choice["message"].get("refusal"):
             return Reply(text, "refused")
         return Reply(text, "cut off" if ending == "length" else None)
@@ -169,12 +167,12 @@ class Client:
         if status == 402 or _QUOTA.search(str(error)):
             cause = "says that the quota is used up"
         elif status == 401:
-            cause = "refused the key" if self.server.key else "wants a key; give one with --api-key-env"
+            cause = "refused the key" if self.llm.key else "wants a key; give one with --api-key-env"
         elif status == 404:
-            cause = f"does not know the model {self.model!r} or the route; a base URL usually ends in /v1"
+            cause = f"does not know the model {self.llm.model!r} or the route; a base URL usually ends in /v1"
         else:
             cause = "refused the request"
-        return LLMError(f"{self.server.url} {cause} (status {status}: {self._said(error)})")
+        return LLMError(f"{self.llm.url} {cause} (status {status}: {self._said(error)})")
 
     def _stop_sending(self, name: str) -> None:
         """Reasoning models refuse a temperature, and older servers know the token limit as `max_tokens`."""
@@ -186,7 +184,7 @@ class Client:
             self.parameters = parameters
 
     def _said(self, body: object) -> str:
-        return self.server.quote(body.get("message") or body.get("detail") or body if isinstance(body, dict) else body)
+        return self.llm.quote(body.get("message") or body.get("detail") or body if isinstance(body, dict) else body)
 
 
 def passes(status: int, error: object) -> bool:

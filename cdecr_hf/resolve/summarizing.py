@@ -1,14 +1,20 @@
 """Summaries for a resolver to read."""
 
+import logging
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from cdecr_hf.documents import Document, InputError
-from cdecr_hf.resolve.resolver import Resolver
 from cdecr_hf.summarize import Summarized, Summarizer
+
+if TYPE_CHECKING:
+    from cdecr_hf.resolve.resolver import Resolver
+
+log = logging.getLogger(__name__)
 
 
 def summarize_for(
-    resolver: Resolver, summarizer: Summarizer, documents: Sequence[Document], budget: float | None, *, progress: bool
+    resolver: "Resolver", summarizer: Summarizer, documents: Sequence[Document], budget: float | None, *, progress: bool
 ) -> Summarized:
     """Detect mentions where none are given, and summarise them all, or the most doubtful `budget` share."""
     if not resolver.config.summary_tokens:
@@ -16,4 +22,6 @@ def summarize_for(
     marked, only = resolver.detect(documents, progress=progress), None
     if budget is not None:
         only = resolver.doubtful(marked, budget, summaries=not summarizer.overwrite, progress=progress)
-    return summarizer.summarize(marked, only=only, progress=progress)
+    summarized = summarizer.summarize(marked, only=only, progress=progress)
+    log.log(logging.ERROR if summarized.failed else logging.INFO, "%s", summarized)
+    return summarized

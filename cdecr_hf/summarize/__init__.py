@@ -2,7 +2,7 @@
 
 from cdecr_hf.llm import Estimate, LLMError
 from cdecr_hf.summarize.prompts import WORKFLOWS
-from cdecr_hf.summarize.results import Summarized
 from cdecr_hf.summarize.summarizer import Summarizer
+from cdecr_hf.summarize.work import Summarized
 
 __all__ = ["WORKFLOWS", "Estimate", "LLMError", "Summarized", "Summarizer"]

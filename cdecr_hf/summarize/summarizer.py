@@ -8,15 +8,14 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
-from cdecr_hf.documents import Document, InputError, Mention, Summary
+from cdecr_hf.documents import InputError
 from cdecr_hf.llm import LLM, Estimate, Session
 from cdecr_hf.llm.jobs import Request
 from cdecr_hf.llm.usage import CHARACTERS_PER_TOKEN
 from cdecr_hf.summarize.ledger import Ledger, Standing
 from cdecr_hf.summarize.prompts import WORKFLOWS, Prompts
 from cdecr_hf.summarize.questions import Article, Question
-from cdecr_hf.summarize.results import Summarized
-from cdecr_hf.summarize.work import MentionIds, Work
+from cdecr_hf.summarize.work import MentionIds, Summarized, Work
 
 # In tokens: the usual answer, the room that one is given, and the reply that is planned for when no limit is set.
 USUAL_ANSWER = 80
@@ -62,21 +61,7 @@ class Summarizer:
         with bar, Session(self.llm) as session:
             ledger = self._ledger(session)
             session.run((partial(next_requests, ledger, a) for a in work.articles()), ledger.entries, "batch")
-
-        failures: dict[tuple[str, str], str] = {}
-        origin = {"summary_model": self.llm.model, "summary_workflow": self.workflow}
-
-        def updated(document: Document, mention: Mention) -> Mention:
-            if not work.wants(document, mention):
-                return mention
-            outcome = work.outcome(document, mention)
-            if isinstance(outcome, Summary):
-                return replace(mention, summary=outcome, extra={**mention.extra, **origin})
-            failures[document.id, mention.id] = outcome
-            return mention
-
-        done = [replace(d, mentions=tuple(updated(d, m) for m in d.mentions or ())) for d in work.documents]
-        return Summarized(done, work.wanted - len(failures), work.skipped, failures, session.usage)
+        return work.result({"summary_model": self.llm.model, "summary_workflow": self.workflow}, session.usage)
 
     def estimate(
         self, documents: Iterable[Any], *, only: MentionIds | None = None, show: Callable[[str], object] | None = None

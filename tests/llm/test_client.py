@@ -10,7 +10,7 @@ import pytest
 from cdecr_hf.documents import InputError
 from cdecr_hf.llm import LLM, LLMError
 from cdecr_hf.llm.client import RETRIES, Client
-from cdecr_hf.llm.server import OPENAI_URL
+from cdecr_hf.llm.settings import OPENAI_URL
 
 KEY = "sk-made-up-0123456789"
 
