@@ -39,8 +39,10 @@ def identity_of(resolver: Resolver) -> dict[str, Any]:
     heads = nn.ModuleList(filter(None, (model.encoder.views, model.linker, model.detector)))
     weights = [*model.parameters(), *([model.linker.idf] if model.linker else [])]
     table = resolver.table_of(*MentionEncoder(model, resolver.tokenizer, "fp32")([PROBE]))
+    shipped = Path(name).name if Path(name).parent == SHIPPED else None
     return {
-        "name": Path(name).name if Path(name).parent == SHIPPED else name,
+        "name": shipped or name,
+        "shipped": shipped,
         "hash": fingerprint(heads, resolver.tokenizer),
         "reading": {key: value for key, value in reading.items() if isinstance(value, int | float | str)},
         "weights": sorted(map(_projection, weights)),
@@ -58,14 +60,25 @@ def same_model(a: dict[str, Any] | None, b: dict[str, Any]) -> bool:
 
 
 def check_model(db: Connection, folder: Path, identity: dict[str, Any]) -> None:
-    """Refuse a model whose vectors could not be compared with those in the store."""
+    """Refuse a model whose vectors could not be compared with those in the store, unless `is_successor` holds."""
     recorded = setting(db, "model")
-    if db.execute("SELECT 1 FROM documents").fetchone() and not same_model(recorded, identity):
-        command = shlex.join(["cdecr", "store", "reencode", str(folder), "--model", identity["name"] or "MODEL"])
-        raise InputError(
-            f"{folder} was encoded with another model (then named {shown(recorded['name'])}); use that one, or "
-            f"run `{command}`, which keeps the event ids"
-        )
+    if not db.execute("SELECT 1 FROM documents").fetchone():
+        return
+    if same_model(recorded, identity) or is_successor(recorded, identity):
+        return
+    command = shlex.join(["cdecr", "store", "reencode", str(folder), "--model", identity["name"] or "MODEL"])
+    own = f"add to it with `--model {recorded['shipped']}`" if recorded["shipped"] else "use that one"
+    raise InputError(
+        f"{folder} was encoded with another model (then named {shown(recorded['name'])}); {own}, or "
+        f"run `{command}`, which keeps the event ids"
+    )
+
+
+def is_successor(recorded: dict[str, Any] | None, identity: dict[str, Any]) -> bool:
+    """Whether a shipped model has taken the place, and the name, of the one that a store was encoded with."""
+    if recorded is None or identity["shipped"] is None:
+        return False
+    return recorded["shipped"] == identity["shipped"] and not same_model(recorded, identity)
 
 
 def _exact(identity: dict[str, Any]) -> tuple:

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cdecr_hf.resolve.store import records
-from cdecr_hf.resolve.store.database import LIST, listed, set_setting, setting
-from cdecr_hf.resolve.store.segment import BLOCK, Segment, segment_files, write_segment
+from cdecr_hf.resolve.store.database import INDEX, LIST, listed, set_setting, setting
+from cdecr_hf.resolve.store.segment import BLOCK, Segment, checksum, quick_checksum, segment_files, write_segment
 
 if TYPE_CHECKING:
     from cdecr_hf.resolve.resolver import Resolver
@@ -55,7 +55,7 @@ class Index:
     """For the one writer's use."""
 
     def __init__(self, db: Connection, folder: Path, resolver: "Resolver") -> None:
-        self.db, self.folder, self.resolver = db, folder / "index", resolver
+        self.db, self.folder, self.resolver = db, folder / INDEX, resolver
         self.segments: dict[int, Segment] = {}
 
     def update(self) -> None:
@@ -98,16 +98,29 @@ class Index:
         return np.array([event for (event,) in self.db.execute(query, (listed(distinct.tolist()),))])[inverse]
 
     def _count(self, segments: list[int]) -> int:
-        return self.db.execute(f"SELECT count(*) FROM entries WHERE segment IN {LIST}", (listed(segments),)).fetchone()[
-            0
-        ]
+        query = f"SELECT count(*) FROM entries WHERE segment IN {LIST}"
+        return self.db.execute(query, (listed(segments),)).fetchone()[0]
 
     def _open(self, number: int) -> bool:
-        try:
-            self.segments[number] = self.segments.get(number) or Segment(self.folder, number)
-        except (OSError, ValueError, EOFError, RuntimeError):
-            log.warning("Part %d of the store's index is missing or damaged; it is made again.", number)
+        if number not in self.segments:
+            if self._is_whole(number):
+                self.segments[number] = Segment(self.folder, number)
+            else:
+                log.warning("Part %d of the store's index is missing or damaged; it is made again.", number)
         return number in self.segments
+
+    def _is_whole(self, number: int) -> bool:
+        """Only a segment that seems to have been touched, as a copied one does, is read from end to end."""
+        query = "SELECT checksum, quick_checksum FROM segments WHERE number = ?"
+        recorded, recorded_quick = self.db.execute(query, (number,)).fetchone()
+        try:
+            quick = quick_checksum(self.folder, number)
+            if quick != recorded_quick and checksum(self.folder, number) != recorded:
+                return False
+        except (OSError, ValueError):
+            return False
+        self.db.execute("UPDATE segments SET quick_checksum = ? WHERE number = ?", (quick, number))
+        return True
 
     def _build(self, sources: list[int]) -> None:
         """Put one segment in the place of the entries of `sources`."""
@@ -121,7 +134,8 @@ class Index:
         write_segment(self.folder, number, lambda rows: keys[rows].astype(np.float32), mentions, days)
         self.db.execute(f"DELETE FROM entries WHERE segment IN {LIST}", (listed(sources),))
         self.db.executemany("INSERT INTO entries VALUES (?, ?)", ((int(mention), number) for mention in mentions))
-        self.db.execute("INSERT INTO segments (number, size) VALUES (?, ?)", (number, len(mentions)))
+        row = number, len(mentions), checksum(self.folder, number), quick_checksum(self.folder, number)
+        self.db.execute("INSERT INTO segments (number, size, checksum, quick_checksum) VALUES (?, ?, ?, ?)", row)
         set_setting(self.db, "last_segment", number)
         self.segments[number] = Segment(self.folder, number)
 

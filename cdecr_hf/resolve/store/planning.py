@@ -4,11 +4,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from sqlite3 import Connection
 
-from cdecr_hf.documents import Document, InputError
+from cdecr_hf.documents import Document, InputError, without_story
 from cdecr_hf.documents.errors import shown
-from cdecr_hf.resolve.store import records
+from cdecr_hf.documents.spool import Spool
+from cdecr_hf.resolve.store import naming, records
 
 BATCH_DOCUMENTS, BATCH_CHARACTERS = 1_000, 4_000_000
+
+
+def as_taken(db: Connection, documents: Sequence[Document], replacing: bool) -> Sequence[Document]:
+    """The documents under the ids that they have in the store, and without the stories of any earlier run."""
+    renamed = naming.renamed(db, documents, replacing)
+    taken = (without_story(renamed.get(position, document)) for position, document in enumerate(documents))
+    return Spool(taken) if isinstance(documents, Spool) else list(taken)
 
 
 def unknown(db: Connection, documents: Iterable[Document], replacing: bool) -> tuple[list[int], list[str]]:

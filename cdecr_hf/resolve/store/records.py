@@ -1,17 +1,21 @@
 """Documents, their mentions and their vectors, into the database and out of it."""
 
 import json
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
 from itertools import groupby
-from sqlite3 import Connection
+from pathlib import PurePosixPath
+from sqlite3 import Connection, DatabaseError, OperationalError
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cdecr_hf.documents import Document, Span, from_record, sentence_spans, to_record
+from cdecr_hf.documents import Document, Span, from_record, sentence_spans, to_record, without_story
 from cdecr_hf.documents.digest import digest
+from cdecr_hf.documents.errors import shown
 from cdecr_hf.documents.values import dump_json
 from cdecr_hf.resolve.mentions import as_read, with_events
 from cdecr_hf.resolve.store.database import LIST, ROW_BITS, listed
@@ -33,6 +37,11 @@ def ticket_of(document: Document) -> int:
     """A number that looks random, and comes from the document's content alone."""
     content = json.dumps([document.title, document.text, document.date, spans_of(document)])
     return int.from_bytes(digest(content, size=7))
+
+
+def file_digest(document: Document) -> int:
+    """The same for any two files that have one name and one text."""
+    return int.from_bytes(digest(json.dumps([PurePosixPath(document.file or "").name, document.text]), size=7))
 
 
 def spans_of(document: Document) -> list[Span]:
@@ -62,6 +71,8 @@ def insert(
     row = document.id, day, summaries, listed(sentence_spans(document)), record
     number = db.execute("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
     assert number
+    if document.file:
+        db.execute("INSERT INTO files VALUES (?, ?, ?)", (number, os.fsencode(document.file), file_digest(document)))
     rows = enumerate(zip(events, confidences, strict=True), number << ROW_BITS)
     db.executemany("INSERT INTO mentions VALUES (?, ?, ?, ?, ?)", ((n, *row, day, ticket) for n, row in rows))
     return number
@@ -77,7 +88,7 @@ def delete(db: Connection, documents: Iterable[int]) -> set[int]:
     events: set[int] = set()
     for number in documents:
         db.execute("DELETE FROM documents WHERE number = ?", (number,))
-        for table in ("vectors", "next_vectors"):
+        for table in ("vectors", "next_vectors", "files"):
             db.execute(f"DELETE FROM {table} WHERE document = ?", (number,))
         mentions, bounds = "FROM mentions WHERE number BETWEEN ? AND ?", mention_range(number)
         events.update(event for (event,) in db.execute(f"SELECT event {mentions}", bounds))
@@ -87,7 +98,9 @@ def delete(db: Connection, documents: Iterable[int]) -> set[int]:
 
 def stored(db: Connection, number: int) -> Document:
     """A document as it was given, with its mentions but not their events."""
-    return from_record(json.loads(db.execute("SELECT record FROM documents WHERE number = ?", (number,)).fetchone()[0]))
+    with _damage_named(db, number):
+        (record,) = db.execute("SELECT record FROM documents WHERE number = ?", (number,)).fetchone()
+        return without_story(from_record(json.loads(record)))
 
 
 def labelled(db: Connection, number: int, given: Document | None = None) -> Document:
@@ -101,15 +114,14 @@ def labelled(db: Connection, number: int, given: Document | None = None) -> Docu
         document = replace(given, mentions=document.mentions)
     query = "SELECT event, confidence FROM mentions WHERE number BETWEEN ? AND ? ORDER BY number"
     rows = db.execute(query, mention_range(number)).fetchall()
-    return with_events(document, spans_of(document), [event_id(row[0]) for row in rows], [row[1] for row in rows])
+    with _damage_named(db, number):
+        return with_events(document, spans_of(document), [event_id(row[0]) for row in rows], [row[1] for row in rows])
 
 
 def as_encoded(db: Connection, numbers: Iterable[int]) -> list[Document]:
     """Documents as the model reads them, in the order of their numbers."""
-    rows = db.execute(
-        f"SELECT record, summaries FROM documents WHERE number IN {LIST} ORDER BY number", (listed(numbers),)
-    )
-    return [as_read(from_record(json.loads(record)), summaries) for record, summaries in rows]
+    rows = db.execute(f"SELECT number, summaries FROM documents WHERE number IN {LIST} ORDER BY 1", (listed(numbers),))
+    return [as_read(stored(db, number), summaries) for number, summaries in rows.fetchall()]
 
 
 def table_of(db: Connection, resolver: "Resolver", mentions: np.ndarray) -> "MentionTable":
@@ -118,10 +130,24 @@ def table_of(db: Connection, resolver: "Resolver", mentions: np.ndarray) -> "Men
         WHERE number = ?"""
     documents, vectors = [], []
     for number, own in groupby(mentions.tolist(), lambda mention: mention >> ROW_BITS):
-        source, summaries, sentences, dtype, width, data = db.execute(query, (number,)).fetchone()
-        record, rows = json.loads(source), [mention - (number << ROW_BITS) for mention in own]
-        by_span = sorted(record["mentions"], key=lambda m: (m["start"], m["end"]))
-        record |= {"mentions": [by_span[row] for row in rows], "sentences": json.loads(sentences)}
-        documents.append(as_read(from_record(record), summaries))
-        vectors.append(np.frombuffer(data, dtype).reshape(-1, width)[rows])
+        with _damage_named(db, number):
+            source, summaries, sentences, dtype, width, data = db.execute(query, (number,)).fetchone()
+            record, rows = json.loads(source), [mention - (number << ROW_BITS) for mention in own]
+            by_span = sorted(record["mentions"], key=lambda m: (m["start"], m["end"]))
+            record |= {"mentions": [by_span[row] for row in rows], "sentences": json.loads(sentences)}
+            documents.append(as_read(from_record(record), summaries))
+            vectors.append(np.frombuffer(data, dtype).reshape(-1, width)[rows])
     return resolver.table_of(documents, np.concatenate(vectors))
+
+
+@contextmanager
+def _damage_named(db: Connection, number: int) -> Iterator[None]:
+    """Whatever cannot be made sense of in a document's rows is reported as damage to that document."""
+    try:
+        yield
+    except (ValueError, TypeError, LookupError, AttributeError, OperationalError) as error:
+        row = db.execute("SELECT id FROM documents WHERE number = ?", (number,)).fetchone()
+        raise DatabaseError(
+            f"the document {shown(row and row[0])} is damaged ({shown(str(error))}); take it out with "
+            "`cdecr store remove`, and add it again"
+        ) from None

@@ -1,5 +1,9 @@
-"""One part of the search index: a FAISS file that is written once, and memory-mapped to be searched."""
+"""One part of the search index: a FAISS file that is written once, and memory-mapped to be searched.
 
+Python opens the files, because FAISS cannot open a Windows path that is not ASCII.
+"""
+
+import zlib
 from pathlib import Path
 
 import faiss
@@ -9,6 +13,8 @@ from cdecr_hf.documents import atomic_path
 from cdecr_hf.linking.retrieval import Keys, new_index
 
 BLOCK = 16_384
+# A quick checksum reads this many evenly spread pieces of a file, of this many bytes.
+PIECES, PIECE_BYTES = 64, 65_536
 
 
 def segment_files(folder: Path, number: int) -> tuple[Path, Path]:
@@ -22,22 +28,42 @@ def write_segment(folder: Path, number: int, keys: Keys, mentions: np.ndarray, d
     for start in range(0, len(order), BLOCK):
         index.add(keys(order[start : start + BLOCK]))
     index_file, rows_file = segment_files(folder, number)
-    with atomic_path(index_file) as scratch:
+    with atomic_path(index_file) as scratch, scratch.open("wb") as file:
         try:
-            faiss.write_index(index, str(scratch))
+            faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
         except RuntimeError as error:
             raise OSError(f"{index_file} cannot be written: {error}") from None
     with atomic_path(rows_file) as scratch:
         np.save(scratch, np.stack([mentions[order], days[order]]))
 
 
+def checksum(folder: Path, number: int) -> int:
+    """A checksum of every byte of a segment's files. Raises OSError or ValueError if one is missing or empty."""
+    total = 0
+    for path in segment_files(folder, number):
+        total = zlib.crc32(np.memmap(path, mode="r"), total)
+    return total
+
+
+def quick_checksum(folder: Path, number: int) -> int:
+    """The same of the files' sizes, times and a sample of their bytes, at one cost whatever their size."""
+    total = 0
+    for path in segment_files(folder, number):
+        data = np.memmap(path, mode="r")
+        total = zlib.crc32(f"{len(data)} {path.stat().st_mtime_ns}".encode(), total)
+        for start in range(0, len(data), max(PIECE_BYTES, len(data) // PIECES)):
+            total = zlib.crc32(data[start : start + PIECE_BYTES], total)
+    return total
+
+
 class Segment:
-    """Opening raises OSError, ValueError, EOFError or RuntimeError if a file is missing or cut short."""
+    """A segment whose files are known to be whole."""
 
     def __init__(self, folder: Path, number: int) -> None:
         index_file, rows_file = segment_files(folder, number)
         self.mentions, self.days = np.load(rows_file, mmap_mode="r")
-        self.index = faiss.read_index(str(index_file), faiss.IO_FLAG_MMAP_IFC)
+        self._bytes = np.memmap(index_file, mode="r")  # The index points into them.
+        self.index = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(self._bytes), len(self._bytes)))
 
     def search(self, keys: np.ndarray, since: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """Similarities and numbers (or -1) of each key's `k` nearest mentions of its day `since` or later."""

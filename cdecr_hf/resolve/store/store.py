@@ -1,6 +1,6 @@
 """The event store as its users see it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace as changed
 from datetime import date
 from pathlib import Path
@@ -10,7 +10,7 @@ from cdecr_hf.documents import Document, InputError, as_documents, write_documen
 from cdecr_hf.documents.errors import shown
 from cdecr_hf.documents.spool import Spool
 from cdecr_hf.resolve.events import Event, Result
-from cdecr_hf.resolve.store import database, ledger, planning, records, removing
+from cdecr_hf.resolve.store import database, ledger, opening, planning, records, removing
 from cdecr_hf.resolve.store.results import Addition, Info
 
 if TYPE_CHECKING:
@@ -52,22 +52,24 @@ class EventStore:
         check_window(window_days)
         _require_one_process()
         checked = documents if isinstance(documents, Spool) else list(as_documents(documents, **columns))
-        with database.writing(self.folder, create=True) as db:
+        with opening.writing(self.folder, create=True) as db:
             return Writer(db, self.folder, resolver, progress).add(checked, summaries, replace, window_days)
 
     def unknown(self, documents: Iterable[Document], *, replace: bool = False) -> list[int]:
         """The positions of the documents that `add` would encode. It refuses the same documents as `add`."""
-        if not database.exists(self.folder):
+        if not opening.exists(self.folder):
             return [position for position, _ in enumerate(documents)]
-        with database.reading(self.folder) as db:
-            return planning.unknown(db, documents, replace)[0]
+        opening.check_writable(self.folder)
+        with opening.reading(self.folder) as db:
+            given = documents if isinstance(documents, Sequence) else list(documents)
+            return planning.unknown(db, planning.as_taken(db, given, replace), replace)[0]
 
     def check_model(self, resolver: "Resolver") -> None:
         """Refuse a resolver that `add` would refuse."""
         from cdecr_hf.resolve.store.identity import check_model, identity_of
 
-        if database.exists(self.folder):
-            with database.reading(self.folder) as db:
+        if opening.exists(self.folder):
+            with opening.reading(self.folder) as db:
                 check_model(db, self.folder, identity_of(resolver))
 
     def reencode(self, resolver: "Resolver", *, progress: bool = True) -> int:
@@ -75,26 +77,24 @@ class EventStore:
         from cdecr_hf.resolve.store.writer import Writer
 
         _require_one_process()
-        with database.writing(self.folder) as db:
+        with opening.writing(self.folder) as db:
             return Writer(db, self.folder, resolver, progress).reencode()
 
     def remove(self, ids: str | Iterable[str]) -> int:
         """Remove documents, all or none, and erase their text from the store's files. Returns how many there were."""
         wanted = [ids] if isinstance(ids, str) else list(ids)
-        with database.writing(self.folder) as db:
+        with opening.writing(self.folder) as db:
             numbers = {name: records.number_of(db, name) for name in wanted}
             if missing := [name for name, number in numbers.items() if number is None]:
                 raise InputError(f"{self.folder} has no document {shown(missing[0])}; nothing was removed")
             with db:
                 removing.remove(db, sorted(filter(None, numbers.values())))
-            # SQLite zeroes a deleted row, but not the copies that it left when it moved the row between pages.
-            db.execute("VACUUM")
-            database.empty_log(db)
+            removing.erase_deleted_text(db)
         return len(numbers)
 
     def documents(self) -> Iterator[Document]:
         """Stream every document with its present event ids, batch by batch as they were added."""
-        with database.reading(self.folder) as db:
+        with opening.reading(self.folder) as db:
             for (number,) in db.execute("SELECT number FROM documents ORDER BY number"):
                 yield records.labelled(db, number)
 
@@ -104,13 +104,13 @@ class EventStore:
 
     def current_id(self, event_id: str) -> str:
         """The id that an event goes by now: its own, or that of the event it has merged into."""
-        with database.reading(self.folder) as db:
+        with opening.reading(self.folder) as db:
             return ledger.event_id(ledger.find(db, event_id))
 
     def event(self, event_id: str) -> Event:
         """The event that an id, old or current, leads to. Its documents hold only its own mentions."""
         query = f"SELECT DISTINCT number >> {database.ROW_BITS} FROM mentions WHERE event = ? ORDER BY 1"
-        with database.reading(self.folder) as db:
+        with opening.reading(self.folder) as db:
             event = ledger.find(db, event_id)
             documents, name = [records.labelled(db, n) for (n,) in db.execute(query, (event,))], ledger.event_id(event)
         own = (changed(d, mentions=tuple(m for m in d.mentions or () if m.cluster == name)) for d in documents)
@@ -123,7 +123,7 @@ class EventStore:
             "SELECT count(*) FROM merges",
             f"SELECT min(day), max(day) FROM documents WHERE day < {records.UNDATED}",
         )
-        with database.reading(self.folder) as db:
+        with opening.reading(self.folder) as db:
             documents, mentions, events, merged, *days = (n for query in queries for n in db.execute(query).fetchone())
             model = database.setting(db, "model", {}).get("name")
         first, last = (day and date.fromordinal(day).isoformat() for day in days)

@@ -16,7 +16,7 @@ from cdecr_hf.resolve.resolver import Resolver
 from cdecr_hf.resolve.store import index, ledger, planning, records
 from cdecr_hf.resolve.store.attaching import attach
 from cdecr_hf.resolve.store.database import VECTOR_COLUMNS, empty_log, set_setting, setting
-from cdecr_hf.resolve.store.identity import check_model, identity_of, same_model
+from cdecr_hf.resolve.store.identity import check_model, identity_of, is_successor, same_model
 from cdecr_hf.resolve.store.removing import remove
 from cdecr_hf.resolve.store.results import Addition
 
@@ -33,13 +33,18 @@ class Writer:
     def add(self, documents: Sequence[Document], summaries: bool, replace: bool, window: int | None) -> Addition:
         db = self.db
         check_model(db, self.folder, self.identity)
+        documents = planning.as_taken(db, documents, replace)
         positions, ignored = planning.unknown(db, documents, replace)
         if ignored:
             message = (
                 "Stored documents that came with other summaries or fields, and stay as they were without --replace"
             )
             log.warning("%s: %d (the first: %s)", message, len(ignored), shown(ignored[0]))
-        if not same_model(setting(db, "model"), self.identity):
+        if is_successor(setting(db, "model"), self.identity):
+            message = "%s was encoded with an earlier `%s`. It is re-encoded first, once, and keeps its ids."
+            log.warning(message, self.folder, self.identity["name"])
+            self.reencode()
+        elif not same_model(setting(db, "model"), self.identity):
             with db:
                 self._adopt_model()
         self.index.update()
