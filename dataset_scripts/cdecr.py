@@ -12,4 +12,5 @@ from cdecr_hf.corpora.builder import CorporaBuilder
 
 
 class Cdecr(CorporaBuilder):
-    """`ecb_plus`, `gvc` and `fcc`, each also with `_summarized`, `_elaborated` and `_paraphrased`."""
+    """`ecb_plus`, `gvc` and `fcc`, each also with `_summarized`, `_elaborated` and `_paraphrased`; `fiction` and
+    `newsroom`."""

@@ -20,7 +20,7 @@ COMMANDS = {
     "store": "inspect, export and maintain an event store",
     "score": "compare resolved events with gold labels",
     "analyze": "count and show wrong and missed links",
-    "data": "build or publish the dataset of the three corpora",
+    "data": "build or publish the dataset of labelled corpora",
 }
 
 

@@ -11,7 +11,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
 
     build = _add_action(actions, "build", 'write the folder that load_dataset("cdecr", CONFIG) reads')
-    build.add_argument("configs", nargs="*", metavar="CONFIG", help=f"{', '.join(corpora.CONFIGS)} (default: all)")
+    build.add_argument(
+        "configs", nargs="*", metavar="CONFIG", help=f"{', '.join(corpora.CONFIGS)} (default: all but the last two)"
+    )
     build.add_argument(
         "--source",
         action="append",

@@ -1,4 +1,4 @@
-"""The ECB+, GVC and FCC corpora with the paper's summaries, as a folder that `datasets` loads."""
+"""ECB+, GVC and FCC with the paper's summaries, and fiction and newsroom, as a folder that `datasets` loads."""
 
 from cdecr_hf.corpora.building import build, build_own, load_split
 from cdecr_hf.corpora.configs import CONFIGS, DEFAULT_FOLDER, SPLITS

@@ -55,7 +55,7 @@ class DocumentsBuilder(datasets.GeneratorBasedBuilder):
 
 
 class CorporaBuilder(DocumentsBuilder):
-    """The twelve configs of ECB+, GVC and FCC, from local `sources` or else from the publishers."""
+    """The published configs, from local `sources` or else from the publishers."""
 
     BUILDER_CONFIGS: ClassVar = [datasets.BuilderConfig(name=name, version=VERSION) for name in CONFIGS]
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 
 from cdecr_hf.corpora.card import CARD, dataset_card
-from cdecr_hf.corpora.configs import CONFIGS, DEFAULT_FOLDER, SPLITS
+from cdecr_hf.corpora.configs import CONFIGS, DEFAULT_FOLDER, PAPER_CONFIGS, SPLITS
 from cdecr_hf.corpora.files import content_hash
 from cdecr_hf.corpora.manifest import MANIFEST, Entry, Manifest, files_of, read_manifest, write_manifest
 from cdecr_hf.corpora.own import OwnFiles
@@ -29,7 +29,9 @@ _LOCK = ".lock"
 def build(
     configs: Iterable[str] = (), *, folder: str | Path = DEFAULT_FOLDER, sources: Iterable[str | Path] = ()
 ) -> Manifest:
-    """Build these configs, or else all that the sources allow. Returns each split's counts, or why it is missing.
+    """Build these configs, or else all of the paper's that the sources allow.
+
+    Returns each split's counts, or why it is missing.
 
     Without `sources`, the publishers' files are downloaded. The folder's other configs stay as they are.
     """
@@ -43,7 +45,7 @@ def build(
     supplier = Sources(sources)
     built: Manifest = {}
     with TemporaryDirectory() as scratch:
-        for name in named or CONFIGS:
+        for name in named or PAPER_CONFIGS:
             builder = CorporaBuilder(name, supplier, cache_dir=scratch)
             try:
                 built[name] = _prepare(builder, Path(scratch))

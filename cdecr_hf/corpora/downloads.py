@@ -13,6 +13,13 @@ _ECB_PLUS = "cltl/ecbPlus/raw/3aa071e12fd08fc0705b16bb1841e7a9c5c22420/ECB%2B_LR
 ECB_PLUS_XML = f"{_ECB_PLUS}/ECB%2B.zip"
 ECB_PLUS_SENTENCES = f"{_ECB_PLUS}/ECBplus_coreference_sentences.csv"
 RELEASE = "taolusi/SECURE/archive/f1f532753be49a6ccd17c949dc6b3b561c971d02.zip"
+ARCHIVES = {
+    "ecb_plus": ECB_PLUS_XML,
+    "release": RELEASE,
+    "allsides": "ramybaly/Article-Bias-Prediction/archive/ced8111a720948e6a410e52031ace99c4e53f096.zip",
+    "fnc1": "FakeNewsChallenge/fnc-1/archive/29d473af2d15278f0464d5e41e4cbe7eb58231f2.zip",
+    "giveme5w1h": "fhamborg/Giveme5W1H/archive/fb427b8ed9cf07ed7450a01146244903053018a3.zip",
+}
 
 
 def download(address: str) -> Path:

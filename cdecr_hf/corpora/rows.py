@@ -1,7 +1,7 @@
 """Documents as rows of the dataset, and back."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +30,9 @@ _MENTION = {
 
 def features_of(documents: Sequence[Document]) -> Features:
     """The document format's columns, and one for each other field that these documents or their mentions have."""
-    mention = _other_fields(m.extra for document in documents for m in document.mentions or ())
-    document = _other_fields(document.extra for document in documents)
+    records = [to_record(document) for document in documents]
+    mention = _other_fields((m for record in records for m in record.get("mentions", ())), _MENTION)
+    document = _other_fields(records, {*_DOCUMENT, "mentions"})
     return Features(_DOCUMENT | {"mentions": List(_MENTION | mention)} | document)
 
 
@@ -49,11 +50,13 @@ def read_rows(paths: Iterable[Path]) -> list[Document]:
     return list(as_documents(Dataset(table, fingerprint="unused")))
 
 
-def _other_fields(extras: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+def _other_fields(records: Iterable[Mapping[str, Any]], usual: Container[str]) -> dict[str, Any]:
     """Text stays text; any other field is stored as JSON, which holds mixed types as they are."""
     fields: dict[str, Any] = {}
-    for extra in extras:
-        for name, value in extra.items():
+    for record in records:
+        for name, value in record.items():
+            if name in usual:
+                continue
             if isinstance(value, str | None):
                 fields.setdefault(name, _STRING)
             else:

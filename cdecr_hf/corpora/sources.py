@@ -1,12 +1,12 @@
-"""The twelve configs' splits, from local copies or else from the publishers."""
+"""The published configs' splits, from local copies or else from the publishers."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from cdecr_hf.corpora import downloads, ecb_plus
-from cdecr_hf.corpora.configs import CONFIGS, CORPORA, SPLITS
+from cdecr_hf.corpora import downloads, ecb_plus, newsroom
+from cdecr_hf.corpora.configs import CONFIGS, CORPORA, DATA, SPLITS
 from cdecr_hf.corpora.files import File, content_hash, files_in
 from cdecr_hf.corpora.parts import MissingSplitError, Part
 from cdecr_hf.corpora.pickles import read_pickle
@@ -39,6 +39,7 @@ class Sources:
         self._summary_files: dict[tuple[str, ...], list[File]] = defaultdict(list)
         self._xml_files: dict[str, File] = {}
         self._sentences_file: File | None = None
+        self._newsroom = newsroom.Texts()
         self._read: dict[File, list[Document]] = {}
 
         paths: list[Path] = []
@@ -46,15 +47,23 @@ class Sources:
             found = [file.path for file in files_in(source) if self._index(file)]
             if not found:
                 raise InputError(
-                    f"{source}: holds neither ECB+'s files, the paper's release, nor document files named like "
-                    "gvc.train.jsonl; for documents of your own, use --name"
+                    f"{source}: holds neither ECB+'s files, the paper's release, newsroom's articles, nor document "
+                    "files named like gvc.train.jsonl; for documents of your own, use --name"
                 )
             paths += dict.fromkeys(found)
-        self._to_download = set() if paths else {"ecb_plus", "release"}
-        self.fingerprint = content_hash(paths)
+        self._to_download = set() if paths else set(downloads.ARCHIVES)
+        self.fingerprint = content_hash([*paths, *sorted(DATA.iterdir())])
 
     def part(self, config: str, split: str) -> Part:
         corpus, kind = CONFIGS[config]
+        if corpus == "fiction":
+            if not (path := DATA / f"fiction.{split}.jsonl.gz").exists():
+                raise MissingSplitError("the corpus has none")
+            return Part(list(read_documents(path)))
+        if corpus == "newsroom":
+            for collection in newsroom.collections_of(split):
+                self._download(collection)
+            return self._newsroom.part(split)
         documents = self._documents(corpus, split)
         if kind is None:
             return Part(attach(documents, {})[0])
@@ -80,14 +89,14 @@ class Sources:
         elif file.name.endswith(f"/{SENTENCES_FILE}"):
             self._sentences_file = self._sentences_file or file
         else:
-            return False
+            return self._newsroom.add(file)
         return True
 
     def _download(self, publication: str) -> None:
         if publication not in self._to_download:
             return
         is_ecb_plus = publication == "ecb_plus"
-        for file in downloads.download_archive(downloads.ECB_PLUS_XML if is_ecb_plus else downloads.RELEASE):
+        for file in downloads.download_archive(downloads.ARCHIVES[publication]):
             # The release may hold its own copy of ECB+, and the publisher's is the one to read.
             if is_ecb_plus or not _XML.search(file.name):
                 self._index(file)

@@ -6,6 +6,12 @@ from huggingface_hub import EvalResult, ModelCard, ModelCardData
 from cdecr_hf.models.configuration import RULES, CdecrConfig
 
 METRICS = {"muc": "MUC", "b_cubed": "B³", "ceafe": "CEAFe", "lea": "LEA"}
+# What a reader should know of the dataset's configs that people did not label.
+_ORIGINS = {
+    "fiction": "; model-written and model-labelled",
+    "newsroom": "; model-labelled articles from AllSides (Baly et al. 2020, Lee et al. 2022) and the Fake News "
+    "Challenge 2017, and for validation from Giveme5W1H (Hamborg et al. 2019)",
+}
 
 _TEXT = """---
 {metadata}
@@ -95,7 +101,7 @@ def model_card(config: CdecrConfig, name: str) -> ModelCard:
     if training:
         dropped = ", ".join(f"`{rule}`" for rule in RULES if rule not in config.rules)
         text += _TRAINING.format(
-            data="\n".join(f"- `{data}`: {size}" for data, size in training["data"].items()),
+            data="\n".join(f"- `{data}`: {size}{_ORIGINS.get(data, '')}" for data, size in training["data"].items()),
             threshold=config.threshold,
             dropped=dropped and f" Rules that are off: {dropped}.",
             metrics=" | ".join(METRICS.values()),

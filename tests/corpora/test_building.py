@@ -12,6 +12,7 @@ from datasets import load_dataset
 
 from cdecr_hf.cli import main
 from cdecr_hf.corpora import CONFIGS, build, build_own, building, downloads, load_split
+from cdecr_hf.corpora.configs import PAPER_CONFIGS
 from cdecr_hf.corpora.sources import Sources
 from cdecr_hf.documents import InputError, as_documents, read_documents
 from tests.hub_stand_in import serving
@@ -47,8 +48,8 @@ def publisher(published, monkeypatch):
 def test_by_default_all_twelve_configs_are_downloaded_once(publisher, capsys):
     assert main(["data", "build"]) == 0
     assert "- gvc_summarized, train: no source has its documents" in capsys.readouterr().out
-    assert len(CONFIGS) == 12
-    for name, (_, kind) in CONFIGS.items():
+    assert len(PAPER_CONFIGS) == 12
+    for name, (_, kind) in PAPER_CONFIGS.items():
         [document] = load_split(name, "test")
         assert sum(mention.summary is not None for mention in document.mentions) == bool(kind)
     assert list(load_dataset("cdecr", "gvc")) == ["validation", "test"]
@@ -147,7 +148,13 @@ def test_a_config_of_ones_own_keeps_every_field(write):
     mention = {"start": 0, "end": 4, "cluster": "e", "summary": "Rain fell.", "summary_start": 0, "summary_end": 4}
     train = write(
         "mine/train.jsonl",
-        {"text": "Rain 😀\r\n", "date": "2020-03-01", "mentions": [mention | {"votes": 2}], "desk": "a", "any": "12"},
+        {
+            "text": "Rain 😀\r\n",
+            "date": "2020-03-01",
+            "mentions": [mention | {"votes": 2}],
+            "url": "https://a.example",
+            "any": "12",
+        },
         {"text": "None here", "mentions": [], "any": {"deep": [1, "b"]}},
         {"text": "Undetected", "any": 12},
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from datasets import load_dataset
 
-from cdecr_hf.corpora import CONFIGS, SPLITS, build
+from cdecr_hf.corpora import CONFIGS, SPLITS, build, load_split
 from cdecr_hf.corpora.card import card_text
 from cdecr_hf.corpora.manifest import Entry
 from cdecr_hf.corpora.pickles import read_pickle
@@ -60,7 +60,16 @@ def test_fcc_summarized_has_1074_test_mentions_in_167_clusters(data):
     assert built["fcc_summarized"]["train"].statistics["left_out"] == 37
 
 
-def test_the_scripts_card_has_the_counts_of_all_twelve_configs(data):
+def test_the_scripts_card_has_the_counts_of_all_configs(data):
     sources = Sources([data / "corpora", data / "upstream" / "secure-release.zip"])
-    counted = {name: {s: Entry([], sources.part(name, s).statistics()) for s in SPLITS} for name in CONFIGS}
+    splits = dict.fromkeys(CONFIGS, SPLITS) | {"fiction": SPLITS[:2]}
+    counted = {name: {s: Entry([], sources.part(name, s).statistics()) for s in splits[name]} for name in CONFIGS}
     assert card_text(counted) in (Path(__file__).parents[2] / "dataset_scripts" / "README.md").read_text("utf-8")
+
+
+def test_the_publishers_records_give_newsrooms_documents(data):
+    built = build(["newsroom"], sources=[data / "upstream" / "newsroom-samples.zip"])["newsroom"]
+    found = [document for split in SPLITS if not built[split].missing for document in load_split("newsroom", split)]
+    labelled = {d.id: d for split in SPLITS for d in read_documents(data / "corpora" / f"newsroom.{split}.jsonl.gz")}
+    assert len(found) == 12
+    assert found == [labelled[document.id] for document in found]
