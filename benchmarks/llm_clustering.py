@@ -23,7 +23,7 @@ from cdecr_hf.cli.llm import key_from
 from cdecr_hf.documents import Document, InputError, Span, check_output, read_documents, sentence_spans, write_documents
 from cdecr_hf.llm import LLM, Prompt, Reply, Session
 from cdecr_hf.llm.cache import digest
-from cdecr_hf.llm.client import Messages
+from cdecr_hf.llm.replies import Messages
 from cdecr_hf.llm.usage import CHARACTERS_PER_TOKEN
 from cdecr_hf.summarize.questions import one_line
 

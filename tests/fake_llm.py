@@ -2,7 +2,10 @@
 
 import json
 import re
+import threading
+from contextlib import suppress
 from functools import partial
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx2
 import pytest
@@ -65,7 +68,14 @@ class FakeLLM:
         return self.respond(json.loads(request.content))
 
     def respond(self, body):
-        return (self.script.pop(0) if self.script else self.always)(body) or self.reply(self.answer(body))
+        own = (self.script.pop(0) if self.script else self.always)(body)
+        return own or self.reply(self.answer(body), prompt_tokens=self.count(body))
+
+    @staticmethod
+    def count(body):
+        """100 tokens, unless the prompt is so long that this would say that it was cut."""
+        size = sum(len(message["content"]) for message in body["messages"])
+        return 100 if size < 2500 else size // 4
 
     @staticmethod
     def answer(body):
@@ -76,8 +86,10 @@ class FakeLLM:
         return "\n".join(f"{n}. {label}: {words} refers to {step}{rest}" for n, words, rest in questions)
 
     @staticmethod
-    def reply(text, finish_reason="stop"):
-        usage = {"prompt_tokens": 100, "completion_tokens": 10, "prompt_tokens_details": {"cached_tokens": 5}}
+    def reply(text, finish_reason="stop", prompt_tokens=None):
+        usage = {"prompt_tokens": prompt_tokens, "completion_tokens": 10, "prompt_tokens_details": {"cached_tokens": 5}}
+        if prompt_tokens is None:
+            usage = {"completion_tokens": 10}
         choice = {"message": {"content": text}, "finish_reason": finish_reason}
         return httpx2.Response(200, json={"choices": [choice], "usage": usage})
 
@@ -91,12 +103,39 @@ def llm():
     return FakeLLM()
 
 
+@pytest.fixture
+def loopback(llm):
+    """The fake model behind a real socket, at `llm.url`."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def relay(self):
+            content = self.rfile.read(int(self.headers["Content-Length"] or 0))
+            response = llm.handle(httpx2.Request(self.command, f"http://127.0.0.1{self.path}", content=content))
+            self.send_response_only(response.status_code)
+            for name, value in response.headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            with suppress(ConnectionError):
+                self.wfile.write(response.content)
+
+        do_GET = do_POST = do_DELETE = relay
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server, httpx2.Client(verify=False, trust_env=False) as http:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        llm.url = f"http://127.0.0.1:{server.server_port}/v1"
+        llm.summarizer = partial(llm.summarizer, base_url=llm.url, http_client=http)
+        llm.settings = partial(llm.settings, base_url=llm.url, http_client=http)
+        yield llm
+        server.shutdown()
+
+
 class BatchAPI:
     """The routes of OpenAI's Batch API over a fake model. `after` sees each request once it has taken effect."""
 
     def __init__(self, llm):
         self.llm, self.files, self.batches, self.bodies = llm, {}, [], []
         self.endings, self.after = [], lambda route: None
+        self.token_limit, self.states_limit, self.enqueued, self.deleted = None, True, 0, set()
 
     def __call__(self, request):
         route = f"{request.method} {request.url.path.removeprefix('/v1/')}"
@@ -112,8 +151,14 @@ class BatchAPI:
             return httpx2.Response(200, json=self.create(json.loads(content)["input_file_id"]))
         if route == "GET batches":
             return httpx2.Response(200, json={"data": self.batches[::-1], "has_more": False})
+        if route.startswith("DELETE files/"):
+            self.deleted.add(name := route.split("/")[1])
+            return httpx2.Response(200, json={"id": name, "deleted": True})
+        if route.startswith("GET files/") and route.split("/")[1] in self.deleted:
+            return self.llm.error(404)
         if route.startswith("GET files/"):
             return httpx2.Response(200, text="\n".join(map(json.dumps, self.files[route.split("/")[1]])))
+        self.enqueued = 0
         found = self.batches[int(route.removeprefix("GET batches/"))]
         return httpx2.Response(200, json=found | {"status": "in_progress"} if found.pop("fresh", None) else found)
 
@@ -123,6 +168,12 @@ class BatchAPI:
 
     def create(self, file):
         status, answered = self.endings.pop(0) if self.endings else ("completed", None)
+        error = {"message": "over the limit"}
+        self.enqueued += len(json.dumps(self.files[file])) // 4
+        if self.token_limit and self.enqueued > self.token_limit:
+            stated = f" Limit: {self.token_limit:,} enqueued tokens." if self.states_limit else ""
+            status, answered = "failed", 0
+            error = {"code": "token_limit_exceeded", "message": f"Enqueued token limit reached.{stated}"}
         good, bad = [], []
         for line in self.files[file][:answered][::-1]:
             self.bodies.append(line["body"])
@@ -131,7 +182,7 @@ class BatchAPI:
             (good if response.is_success else bad).append({"custom_id": line["custom_id"], "response": result})
         made = {"id": str(len(self.batches)), "input_file_id": file, "created_at": 1, "status": status, "fresh": True}
         made |= {"output_file_id": self.store(good), "error_file_id": self.store(bad) if bad else None}
-        self.batches.append(made | {"errors": {"data": [{"message": "over the limit"}]} if answered == 0 else None})
+        self.batches.append(made | {"errors": {"data": [error]} if answered == 0 else None})
         return made
 
 

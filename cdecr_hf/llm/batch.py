@@ -2,13 +2,18 @@
 
 import json
 import logging
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
+from cdecr_hf.llm.answers import Answers
 from cdecr_hf.llm.cache import Cache, digest
-from cdecr_hf.llm.client import Client, LLMError, NotSent, Unanswered, passes
+from cdecr_hf.llm.client import FEW_RETRIES, Client, LLMError, NotSent, Unanswered
 from cdecr_hf.llm.jobs import Job, Reader, Receipt, Request
+from cdecr_hf.llm.replies import Malformed, passes
 
 log = logging.getLogger(__name__)
 
@@ -17,13 +22,19 @@ POLL_SECONDS = 30
 MAX_REQUESTS = 50_000
 MAX_BYTES = 100_000_000
 ENDPOINT = "/v1/chat/completions"
+# Low, so that a batch that is sized by an account's limit of enqueued tokens stays within it.
+BYTES_PER_TOKEN = 3
+_TOKEN_LIMIT = re.compile(r"Limit: (\d[\d,]*)")
 
 
 class Batches:
     """The batches of one server and model."""
 
-    def __init__(self, client: Client, cache: Cache, read: Reader, name: str) -> None:
-        self._client, self._llm, self._cache, self._read = client, client.llm, cache, read
+    def __init__(self, client: Client, cache: Cache, answers: Answers, read: Reader, name: str) -> None:
+        self._client, self._llm, self._cache, self._answers, self._read = client, client.llm, cache, answers, read
+        # Once the account's queue has overflowed, batches are smaller and go one at a time.
+        self._max_bytes, self._in_turn = MAX_BYTES, False
+        self._uploaded: set[str] = set()
         self._prefix = f"{name} {digest(client.llm.url, client.llm.model)} "
 
     def keys_under_way(self) -> set[str]:
@@ -51,26 +62,29 @@ class Batches:
         receipts: list[Receipt] = []
         size = 0
         for request in requests:
+            line = _line(len(lines), body := self._client.body(request.messages))
+            if lines and (len(lines) == MAX_REQUESTS or size + len(line) > self._max_bytes):
+                if self._in_turn:
+                    break
+                self._upload(lines, receipts)
+                lines, receipts, size, line = [], [], 0, _line(0, body)
             try:
                 self._client.count_request()
             except NotSent:
                 break
-            if len(lines) == MAX_REQUESTS or size > MAX_BYTES:
-                self._upload(lines, receipts)
-                lines, receipts, size = [], [], 0
-            body = self._client.body(request.messages)
-            line = {"custom_id": str(len(lines)), "method": "POST", "url": ENDPOINT, "body": body}
-            lines.append(json.dumps(line).encode() + b"\n")
+            lines.append(line)
             receipts.append(request.receipt)
-            size += len(lines[-1])
+            size += len(line)
         if lines:
             self._upload(lines, receipts)
-        return bool(lines)
+        return bool(self._cache.under(self._prefix))
 
     def _upload(self, lines: list[bytes], receipts: list[Receipt]) -> None:
-        file = self._call(lambda api: api.files.create(file=("requests.jsonl", b"".join(lines)), purpose="batch"))
+        content = b"".join(lines)
+        file = self._call(lambda api: _identified(api.files.create(file=("requests.jsonl", content), purpose="batch")))
+        self._uploaded.add(file.id)
         note = {"file": file.id, "created": file.created_at, "sent": list(self._client.parameters)}
-        note["tickets"] = receipts
+        note |= {"tickets": receipts, "bytes": len(content)}
         self._cache.update({self._prefix + file.id: note})
         self._start(self._prefix + file.id, note)
 
@@ -84,52 +98,94 @@ class Batches:
                     break
             return api.batches.create(input_file_id=note["file"], endpoint=ENDPOINT, completion_window="24h")
 
-        note["id"] = self._call(find_or_create, key).id
+        note["id"] = self._call(lambda api: _identified(find_or_create(api)), key).id
         self._cache.update({key: note})
 
     def _collect(self, key: str, note: dict[str, Any]) -> None:
+        if "collected" in note:
+            self._clean_up(key, note["collected"])
+            return
         if "id" not in note:
             self._start(key, note)
         name = self._llm.quote(note["id"])
         log.info("Waiting for batch %s (%d requests); if stopped, the same command resumes", name, len(note["tickets"]))
         while True:
-            batch = self._call(lambda api: api.batches.retrieve(note["id"]), key)
+            batch = self._call(lambda api: _identified(api.batches.retrieve(note["id"])), key)
             if batch.status in ("completed", "failed", "expired", "cancelled"):
                 break
             time.sleep(POLL_SECONDS)
 
-        parameters = self._client.parameters
-        files = filter(None, (batch.output_file_id, batch.error_file_id))
-        lines = [json.loads(line) for file in files for line in self._download(file, key) if line.strip()]
-        entries: dict[str, Any] = {}
-        fatal = None
-        for line in lines:
+        files = [file for file in (batch.output_file_id, batch.error_file_id) if file]
+        settled, fatal = 0, None
+        for line in (line for file in files for line in self._download(file, key)):
             try:
-                entries |= self._entries(line, note)
+                settled += self._settle(line, note)
             except LLMError as error:
                 fatal = error
-        self._cache.update(entries | {key: None})
+        self._clean_up(key, [note["file"], *files])
         if fatal:
             raise fatal
-        progressed = entries or self._client.parameters != parameters or list(parameters) != note["sent"]
-        if batch.status in ("failed", "cancelled") or not progressed:
-            causes = "; ".join(str(error.message) for error in (batch.errors and batch.errors.data) or [])
-            said = self._llm.quote(causes or "not every request was answered")
+        errors = (batch.errors and batch.errors.data) or []
+        said = self._llm.quote("; ".join(str(error.message) for error in errors) or "no cause given")
+        if any(error.code == "token_limit_exceeded" for error in errors):
+            self._shrink(note, said)
+        elif batch.status in ("failed", "cancelled"):
             raise LLMError(f"batch {name} ended as {batch.status} ({said}); the same command sends what is missing")
+        elif not settled and list(self._client.parameters) == note["sent"]:
+            for receipt in note["tickets"]:
+                self._answers.leave(receipt, f"not answered in a batch that ended as {batch.status}")
 
-    def _entries(self, line: dict[str, Any], note: dict[str, Any]) -> dict[str, Any]:
-        """What to store of one result: nothing, if its request should go into the next round."""
-        response = line.get("response") or {"status_code": 408}
-        status, body = response["status_code"], response.get("body") or {}
+    def _settle(self, line: bytes, note: dict[str, Any]) -> bool:
+        """Keep one result. False means that its request goes into the next round."""
+        try:
+            result = json.loads(line)
+            receipt = note["tickets"][int(result["custom_id"])]
+            status, body = result["response"]["status_code"], result["response"]["body"] or {}
+        except (ValueError, LookupError, TypeError):
+            return False
         if passes(status, body):
-            return {}
-        if status == 200:
-            reply = self._client.read(body)
-        elif rejection := self._client.rejected(status, body.get("error", body), note["sent"]):
-            reply = rejection
-        else:
-            return {}
-        return self._read(note["tickets"][int(line["custom_id"])], reply)
+            return False
+        try:
+            if status == 200:
+                reply = self._client.read(body, sent=[])
+            elif rejection := self._client.rejected(status, body.get("error", body), note["sent"]):
+                reply = rejection
+            else:
+                return False
+            self._answers.keep(self._read(receipt, reply), reply)
+        except Malformed:
+            return False
+        except Unanswered as cause:
+            self._answers.leave(receipt, str(cause))
+        return True
+
+    def _shrink(self, note: dict[str, Any], said: str) -> None:
+        """After a batch that overflowed the account's queue. None of its requests ran, so they do not count."""
+        if note["file"] in self._uploaded:
+            self._client.usage.requests -= len(note["tickets"])
+        stated, size = _TOKEN_LIMIT.search(said), note.get("bytes", MAX_BYTES)
+        fitting = int(stated[1].replace(",", "")) * BYTES_PER_TOKEN if stated else MAX_BYTES
+        if len(note["tickets"]) > 1:
+            self._max_bytes = min(self._max_bytes, fitting, size // 2)
+            log.info("The batch exceeded the account's enqueued tokens; sending smaller batches in turn")
+        elif size > fitting:
+            self._answers.leave(note["tickets"][0], "too long for the account's limit of enqueued tokens")
+        elif self._in_turn:
+            raise LLMError(f"{self._llm.url} has no room for a batch of one request ({said})")
+        self._in_turn = True
+
+    def _clean_up(self, key: str, files: list[str]) -> None:
+        """Delete a collected batch's files, which hold the articles, from the server."""
+        import openai
+
+        self._cache.update({key: {"tickets": [], "collected": files}})
+        for file in files:
+            try:
+                with suppress(openai.NotFoundError):
+                    self._client.retrying(partial(self._client.api.files.delete, file), FEW_RETRIES)
+            except (openai.APIError, Unanswered, ValueError):
+                log.warning("The file %s could not be deleted from %s", self._llm.quote(file), self._llm.url)
+        self._cache.update({key: None})
 
     def _download(self, file: str, key: str) -> list[bytes]:
         return self._call(lambda api: api.files.content(file), key).content.splitlines()
@@ -138,8 +194,14 @@ class Batches:
         """Call the API. If the server rejects or does not know the batch noted under `key`, the note is dropped."""
         import openai
 
+        def checked(api: Any) -> Any:
+            try:
+                return call(api)
+            except (ValueError, AttributeError) as error:  # The client met a page or bad bytes in place of JSON.
+                raise Malformed(error) from None
+
         try:
-            return self._client.retrying(lambda: call(self._client.api))
+            return self._client.retrying(partial(checked, self._client.api))
         except Unanswered as error:
             raise LLMError(f"{self._llm.url}: {error}; the same command resumes") from None
         except openai.APIStatusError as error:
@@ -150,3 +212,13 @@ class Batches:
             if key is None:
                 raise LLMError(f"{self._llm.url} has no Batch API; run without --batch") from None
             raise LLMError(f"{self._llm.url} does not know a batch; the next run asks afresh") from None
+
+
+def _line(number: int, body: dict[str, Any]) -> bytes:
+    return json.dumps({"custom_id": str(number), "method": "POST", "url": ENDPOINT, "body": body}).encode() + b"\n"
+
+
+def _identified(made: Any) -> Any:
+    if not getattr(made, "id", None):
+        raise Malformed(made)
+    return made

@@ -6,15 +6,15 @@ import random
 import re
 import time
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from functools import cached_property
 from threading import Event, Lock
 from typing import TYPE_CHECKING, Any
 
 from cdecr_hf.documents import InputError
-from cdecr_hf.llm.cache import digest
-from cdecr_hf.llm.settings import LLM
+from cdecr_hf.llm.cache import Cache, digest
+from cdecr_hf.llm.replies import QUOTA, Malformed, Messages, Reply, passes, read_completion, rejection
+from cdecr_hf.llm.settings import LLM, OPENAI_URL
 from cdecr_hf.llm.usage import Usage
 
 if TYPE_CHECKING:
@@ -25,14 +25,15 @@ log = logging.getLogger(__name__)
 RETRIES = 8
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 600
-# So many requests in a row that fail through all their retries mean a dead server, not an awkward article.
+# After so many requests in a row have been given up, a trivial one tells a broken server from awkward articles.
 GIVEN_UP_IN_A_ROW = 3
+PROBE = [{"role": "user", "content": "Reply with the word OK."}]
+FEW_RETRIES = 3
 
-_QUOTA = re.compile(r"insufficient_quota|billing_hard_limit|billing_not_active")
-_TOO_LONG = re.compile(r"context.(length|size|window)|too long|string_above_max_length", re.IGNORECASE)
-_REFUSED = re.compile(r"content_filter|content_policy|invalid_prompt")
-
-Messages = list[dict[str, str]]
+# The statuses that a request's content can cause.
+_BAD_REQUEST = (400, 403, 422)
+_NO_MODEL = re.compile(r"model_not_found|(invalid|unknown|not a( valid)?) model", re.IGNORECASE)
+_UNSUPPORTED = re.compile(r"support|unknown|unrecogni|deprecated|not (permitted|allowed)|only", re.IGNORECASE)
 
 
 class LLMError(InputError):
@@ -47,21 +48,13 @@ class NotSent(Exception):
     """The run has reached its limit of requests, or is stopping."""
 
 
-@dataclass(frozen=True, slots=True)
-class Reply:
-    """What the model wrote. `fault` says why it did not finish, if it did not."""
-
-    text: str
-    fault: str | None = None
-
-
 class Client:
     """One run's requests to one model. Any number of threads may use it."""
 
-    def __init__(self, llm: LLM) -> None:
-        self.llm, self.usage, self.stopping = llm, Usage(), Event()
-        limit = {} if llm.max_tokens is None else {"max_completion_tokens": llm.max_tokens}
-        self.parameters = self._wanted = {"temperature": 0} | limit | llm.parameters
+    def __init__(self, llm: LLM, cache: Cache) -> None:
+        self.llm, self.usage, self.stopping, self._cache = llm, Usage(), Event(), cache
+        self._refused_key = f"refused {digest(llm.url, llm.model)}"
+        self._refused = set(cache.get(self._refused_key) or (["max_tokens"] if llm.url == OPENAI_URL else []))
         self._lock = Lock()
         self._reached, self._given_up = False, 0
 
@@ -71,7 +64,16 @@ class Client:
 
     def key(self, prompt: object) -> str:
         """Where the answer to `prompt` is kept in the cache."""
-        return digest(self.llm.url, self.llm.model, self._wanted, prompt)
+        return digest(self.llm.url, self.llm.model, self._wanted("max_completion_tokens"), prompt)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """Reasoning models refuse `temperature` and `max_tokens`; local servers ignore the latter's newer name."""
+        wanted = self._wanted("max_completion_tokens" if "max_tokens" in self._refused else "max_tokens")
+        return {name: value for name, value in wanted.items() if name not in self._refused}
+
+    def _wanted(self, limit: str) -> dict[str, Any]:
+        return {"temperature": 0} | ({limit: self.llm.max_tokens} if self.llm.max_tokens else {}) | self.llm.parameters
 
     def body(self, messages: Messages) -> dict[str, Any]:
         return {"model": self.llm.model, "messages": messages} | self.parameters
@@ -83,32 +85,52 @@ class Client:
             self.usage.requests += 1
 
     def complete(self, messages: Messages) -> Reply:
-        def send() -> Any:
-            self.count_request()
-            return self.api.post("/chat/completions", body=body, cast_to=object)
+        try:
+            reply = self._complete(messages, RETRIES)
+        except Unanswered:
+            self._given_up += 1
+            if self._given_up >= GIVEN_UP_IN_A_ROW:
+                self._probe()
+            raise
+        self._given_up = 0
+        return reply
 
+    def _probe(self) -> None:
+        self._given_up = 0
+        try:
+            self._complete(PROBE, FEW_RETRIES)
+        except Unanswered as error:
+            raise LLMError(f"{self.llm.url} keeps failing: {error}") from None
+
+    def _complete(self, messages: Messages, retries: int) -> Reply:
         import openai
+
+        def send() -> Reply:
+            self.count_request()
+            content = self.api.post("/chat/completions", body=body, cast_to=bytes)
+            try:
+                return self.read(json.loads(content), messages)
+            except (ValueError, RecursionError):
+                raise Malformed(content.decode(errors="replace")) from None
 
         while True:
             body = self.body(messages)
             try:
-                return self.read(self.retrying(send))
+                return self.retrying(send, retries)
             except openai.APIStatusError as error:
                 if reply := self.rejected(error.status_code, error.body, body):
                     return reply
-            except json.JSONDecodeError as error:
-                return self.read(error.doc)
 
-    def retrying(self, call: Callable[[], Any]) -> Any:
+    def retrying(self, call: Callable[[], Any], retries: int = RETRIES) -> Any:
         """Make a call, again after faults that pass. An error status that will not pass is the caller's to judge."""
         import httpx2
         import openai
 
-        for tried in range(RETRIES + 1):
-            wait, last = FIRST_WAIT * 2**tried * random.uniform(0.75, 1.25), tried == RETRIES
+        for tried in range(retries + 1):
+            wait, last = FIRST_WAIT * 2**tried * random.uniform(0.75, 1.25), tried == retries
             try:
                 result = call()
-                self._reached, self._given_up = True, 0
+                self._reached = True
                 return result
             except openai.APIStatusError as error:
                 self._reached = True
@@ -118,6 +140,8 @@ class Client:
                 wait = _retry_after(error.response.headers, wait)
                 if wait > LONGEST_WAIT or (last and error.status_code == 429):
                     raise LLMError(f"{self.llm.url} takes no more requests for now ({cause})") from None
+            except Malformed as error:
+                self._reached, cause = True, f"not an answer of the API: {self._said(error.args[0])}"
             except openai.APIConnectionError as error:
                 cause = self.llm.quote(error.__cause__ or error)
                 absent = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
@@ -127,44 +151,34 @@ class Client:
                 log.log(logging.INFO if wait > 10 else logging.DEBUG, "Retrying in %.0f s after %s", wait, cause)
                 if self.stopping.wait(wait):
                     raise NotSent
-        self._given_up += 1
-        if self._given_up >= GIVEN_UP_IN_A_ROW:
-            raise LLMError(f"{self.llm.url} keeps failing ({cause})")
         raise Unanswered(f"no reply from the server ({cause})")
 
-    def read(self, completion: Any) -> Reply:
+    def read(self, completion: Any, sent: Messages) -> Reply:
         """The reply in a chat completion. Its tokens are counted."""
-        try:
-            choice, usage = completion["choices"][0], completion.get("usage") or {}
-            text, ending = choice["message"].get("content") or "", choice.get("finish_reason")
-            if isinstance(text, list):
-                text = "".join(part.get("text") or "" for part in text)
-            with self._lock:
-                self.usage.input_tokens += usage.get("prompt_tokens") or 0
-                self.usage.cached_tokens += (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
-                self.usage.output_tokens += usage.get("completion_tokens") or 0
-            text = text.encode(errors="replace").decode()  # JSON can hold half of an emoji; UTF-8 output cannot.
-        except (LookupError, TypeError, AttributeError):
-            raise LLMError(f"{self.llm.url} did not send a chat completion: {self._said(completion)}") from None
-        if ending == "content_filter" or choice["message"].get("refusal"):
-            return Reply(text, "refused")
-        return Reply(text, "cut off" if ending == "length" else None)
+        reply, usage = read_completion(completion, sent)
+        with self._lock:
+            self.usage.input_tokens += usage.input_tokens
+            self.usage.cached_tokens += usage.cached_tokens
+            self.usage.output_tokens += usage.output_tokens
+        return reply
 
     def rejected(self, status: int, error: object, sent: Collection[str]) -> Reply | None:
-        """What an error status means: an empty reply, None to send the request again, or `LLMError`."""
-        if status in (400, 413, 422):
-            if status == 413 or _TOO_LONG.search(str(error)):
-                return Reply("", "too long for the model")
-            if _REFUSED.search(str(error)):
-                return Reply("", "refused")
-            for name in ("temperature", "max_completion_tokens"):
-                if name in sent and name in str(error):
-                    self._stop_sending(name)
-                    return None
-        raise self.explain(status, error) from None  # The original may quote the key.
+        """What an error status means: an empty reply, None to send the request again, `Unanswered` or `LLMError`."""
+        if reply := rejection(status, error):
+            return reply
+        # `from None`, because the original error may quote the key.
+        if status not in _BAD_REQUEST or QUOTA.search(str(error)) or _NO_MODEL.search(str(error)):
+            raise self.explain(status, error) from None
+        for name in ("temperature", "max_tokens"):
+            if name in sent and name in str(error) and _UNSUPPORTED.search(str(error)):
+                with self._lock:
+                    self._refused = self._refused | {name}
+                    self._cache.update({self._refused_key: sorted(self._refused)})
+                return None
+        raise Unanswered(f"rejected by the server (status {status}: {self._said(error)})") from None
 
     def explain(self, status: int, error: object) -> LLMError:
-        if status == 402 or _QUOTA.search(str(error)):
+        if status == 402 or QUOTA.search(str(error)):
             cause = "says that the quota is used up"
         elif status == 401:
             cause = "refused the key" if self.llm.key else "wants a key; give one with --api-key-env"
@@ -174,22 +188,8 @@ class Client:
             cause = "refused the request"
         return LLMError(f"{self.llm.url} {cause} (status {status}: {self._said(error)})")
 
-    def _stop_sending(self, name: str) -> None:
-        """Reasoning models refuse a temperature, and older servers know the token limit as `max_tokens`."""
-        with self._lock:
-            parameters = dict(self.parameters)
-            value = parameters.pop(name, None)
-            if name == "max_completion_tokens" and value:
-                parameters["max_tokens"] = value
-            self.parameters = parameters
-
     def _said(self, body: object) -> str:
         return self.llm.quote(body.get("message") or body.get("detail") or body if isinstance(body, dict) else body)
-
-
-def passes(status: int, error: object) -> bool:
-    """Whether the same request may succeed later."""
-    return (status in (408, 409, 429) or status >= 500) and status != 501 and not _QUOTA.search(str(error))
 
 
 def _retry_after(headers: Mapping[str, str], default: float) -> float:

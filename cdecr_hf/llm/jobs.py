@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from cdecr_hf.llm.client import Messages, Reply
+from cdecr_hf.llm.replies import Messages, Reply
 
 # JSON, since a batch's replies may arrive in a later run. Its "keys" are the cache entries that a reply fills.
 Receipt = dict[str, Any]

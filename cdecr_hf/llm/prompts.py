@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from cdecr_hf.llm.client import Messages
+from cdecr_hf.llm.replies import Messages
 
 # Without it, a model at temperature 0 would repeat its reply.
 AGAIN = "\n\nThis is attempt {}: an earlier reply could not be used. Be brief and keep to the format."

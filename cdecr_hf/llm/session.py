@@ -8,12 +8,14 @@ from typing import Any, Self
 
 from tqdm.auto import tqdm
 
+from cdecr_hf.llm.answers import Answers
 from cdecr_hf.llm.batch import Batches
 from cdecr_hf.llm.cache import Cache
-from cdecr_hf.llm.client import Client, LLMError, NotSent, Reply, Unanswered
+from cdecr_hf.llm.client import Client, LLMError, NotSent, Unanswered
 from cdecr_hf.llm.jobs import Job, Reader, Receipt, Request
 from cdecr_hf.llm.live import run_live
 from cdecr_hf.llm.prompts import Prompt
+from cdecr_hf.llm.replies import PROMPT_CUT, TOO_LONG, Reply
 from cdecr_hf.llm.settings import LLM
 from cdecr_hf.llm.usage import Estimate, estimate_tokens
 
@@ -24,21 +26,18 @@ UNUSABLE = "no usable answer"
 
 
 class Session:
-    """For a `with` block. All that it sends counts towards one `usage` and one limit of requests.
-
-    `unanswered` gives, by cache key, why a request was left for the next run.
-    """
+    """For a `with` block. All that it sends counts towards one `usage` and one limit of requests."""
 
     def __init__(self, llm: LLM) -> None:
-        self.llm, self.cache, self.client = llm, Cache(llm.cache_dir), Client(llm)
+        self.llm, self._cache = llm, Cache(llm.cache_dir)
+        self.client, self.answers = Client(llm, self._cache), Answers(self._cache, llm.max_tokens)
         self.usage = self.client.usage
-        self.unanswered: dict[str, str] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self.cache.close()
+        self._cache.close()
         if error and self.usage.output_tokens:
             log.info("Used %s. The answers so far are kept, and the same command resumes.", self.usage)
 
@@ -74,7 +73,7 @@ class Session:
 
     def run(self, jobs: Iterable[Job], read: Reader, name: str) -> None:
         """Do the jobs, storing what `read` makes of each reply. `name` keeps different readers' batches apart."""
-        batches = Batches(self.client, self.cache, read, name)
+        batches = Batches(self.client, self._cache, self.answers, read, name)
         if self.llm.batch:
             jobs = batches.run(jobs)
         in_batches = batches.keys_under_way()
@@ -83,23 +82,28 @@ class Session:
             if not in_batches.isdisjoint(request.receipt["keys"]):
                 raise LLMError("an earlier run left these requests in a batch; collect it by running with --batch")
             try:
-                self.cache.update(read(request.receipt, self.client.complete(request.messages)))
+                reply = self.client.complete(request.messages)
+                self.answers.keep(read(request.receipt, reply), reply)
             except (NotSent, Unanswered) as cause:
-                self.unanswered.update(dict.fromkeys(request.receipt["keys"], str(cause) or OVER_LIMIT))
+                self.answers.leave(request.receipt, str(cause) or OVER_LIMIT)
 
         run_live(jobs, send, self.llm.concurrency, self.client.stopping)
 
     def _reply_or_request(self, prompt: Prompt) -> Reply | Request:
         """The first usable reply; else the next attempt; else the last failure."""
-        for attempt in range(1, self.llm.attempts + 1):
-            key = self.client.key(messages := prompt.messages_for(attempt))
-            if key in self.unanswered:
-                return Reply("", self.unanswered[key])
-            if (entry := self.cache.get(key)) is None:
-                return Request(messages, {"keys": [key]})
-            reply = Reply(**entry)
+        attempts = [prompt.messages_for(attempt) for attempt in range(1, self.llm.attempts + 1)]
+        keys = [self.client.key(messages) for messages in attempts]
+        replies = [(entry := self.answers.get(key)) and Reply(**entry) for key in keys]
+        for reply in filter(None, replies):
             if not reply.fault and prompt.usable(reply.text):
                 return reply
+        for messages, key, reply in zip(attempts, keys, replies, strict=True):
+            if key in self.answers.unanswered:
+                return Reply("", self.answers.unanswered[key])
+            if reply is None:
+                return Request(messages, {"keys": [key]})
+            if reply.fault in (TOO_LONG, PROMPT_CUT):
+                break
         return Reply(reply.text, reply.fault or UNUSABLE)
 
 

@@ -42,10 +42,10 @@ class Ledger:
         for question in article.questions:
             for step in self.steps:
                 key = self.session.client.key(self.prompts.render(step, article, [question]))
-                entry = self.session.cache.get(key) or {"attempts": 0}
+                entry = self.session.answers.get(key) or {"attempts": 0}
                 if "summary" not in entry:
-                    if key in self.session.unanswered or entry["attempts"] >= self.session.llm.attempts:
-                        standing.faults[question.span] = self.session.unanswered.get(key) or entry["fault"]
+                    if key in self.session.answers.unanswered or entry["attempts"] >= self.session.llm.attempts:
+                        standing.faults[question.span] = self.session.answers.unanswered.get(key) or entry["fault"]
                     else:
                         standing.open[step, entry["attempts"] + 1].append((key, question))
                     break
@@ -85,5 +85,5 @@ class Ledger:
         return {
             key: {"summary": [s.text, s.start, s.end]} if s else failed
             for key, s in zip(receipt["keys"], summaries, strict=True)
-            if s or "summary" not in (self.session.cache.get(key) or {})  # Another process may have had more luck.
+            if s or "summary" not in (self.session.answers.get(key) or {})  # Another process may have had more luck.
         }

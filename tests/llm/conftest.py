@@ -1,1 +1,1 @@
-from tests.fake_llm import api, article, isolated, llm, news  # noqa: F401
+from tests.fake_llm import api, article, isolated, llm, loopback, news  # noqa: F401

@@ -11,7 +11,9 @@ def test_each_step_is_one_batch_whose_answers_serve_later_runs(llm, api, news):
     assert (again.documents, again.requests) == (result.documents, 0)
 
 
-@pytest.mark.parametrize("moment", ["POST files", "POST batches", "GET batches/0", "GET files/file1/content"])
+@pytest.mark.parametrize(
+    "moment", ["POST files", "POST batches", "GET batches/0", "GET files/file1/content", "DELETE files/file0"]
+)
 def test_a_run_stopped_at_any_moment_resumes_without_paying_twice(llm, api, news, moment):
     def interrupt(route):
         if route == moment:
@@ -21,11 +23,12 @@ def test_a_run_stopped_at_any_moment_resumes_without_paying_twice(llm, api, news
     api.after = interrupt
     with pytest.raises(KeyboardInterrupt):
         llm.summarizer(batch=True).summarize(news)
-    if api.batches:
+    if api.batches and not api.deleted:
         with pytest.raises(LLMError, match="--batch"):
             llm.summarizer().summarize(news)
     assert llm.summarizer(batch=True).summarize(news).summarized == 6
     assert len(api.bodies) == 4
+    assert set(api.files) - api.deleted == ({"file0"} if moment == "POST files" else set())
 
 
 def test_what_expired_or_failed_goes_into_the_next_batch(llm, api, news):
@@ -42,10 +45,9 @@ def test_a_failed_batch_stops_the_run_and_is_sent_again_in_the_next(llm, api, ne
     assert llm.summarizer(batch=True).summarize(news).failed == 0
 
 
-@pytest.mark.parametrize(("status", "cause"), [(404, "does not know the model"), (500, "not every request")])
-def test_a_batch_of_errors_is_not_sent_forever(llm, api, news, status, cause):
-    llm.always = lambda body: llm.error(status)
-    with pytest.raises(LLMError, match=cause):
+def test_a_batch_for_an_unknown_model_stops_the_run(llm, api, news):
+    llm.always = lambda body: llm.error(404)
+    with pytest.raises(LLMError, match="does not know the model"):
         llm.summarizer(batch=True).summarize(news)
     assert len(api.batches) == 1
 

@@ -8,8 +8,8 @@ import httpx2
 import pytest
 
 from cdecr_hf.documents import InputError
-from cdecr_hf.llm import LLM, LLMError
-from cdecr_hf.llm.client import RETRIES, Client
+from cdecr_hf.llm import LLM, LLMError, Session
+from cdecr_hf.llm.client import FEW_RETRIES, RETRIES
 from cdecr_hf.llm.settings import OPENAI_URL
 
 KEY = "sk-made-up-0123456789"
@@ -30,8 +30,6 @@ def raising(error):
         (lambda llm: llm.error(400, "m is not a model"), "m is not a model"),
         (lambda llm: llm.error(429, code="insufficient_quota"), "quota is used up"),
         (lambda llm: llm.error(429, headers={"Retry-After": "86400"}), "no more requests for now"),
-        (lambda llm: httpx2.Response(200, html="<p>Sign in</p>"), "did not send a chat completion"),
-        (lambda llm: httpx2.Response(200, text="{", headers={"Content-Type": "application/json"}), "did not send"),
         (raising(httpx2.ConnectError("Connection refused")), "cannot reach .*Connection refused"),
     ],
 )
@@ -60,7 +58,7 @@ def test_passing_faults_are_retried(llm, news):
     ],
 )
 def test_retry_after_sets_the_wait(llm, monkeypatch, headers):
-    client, waits = Client(LLM("m", http_client=llm.http_client)), []
+    client, waits = Session(llm.settings()).client, []
     monkeypatch.setattr(client.stopping, "wait", waits.append)
     llm.script = [lambda body: llm.error(429, headers=headers())]
     client.complete([{"role": "user", "content": "Hello"}])
@@ -80,14 +78,14 @@ def test_a_server_that_only_fails_stops_the_run(llm, article):
     llm.always = lambda body: llm.error(500)
     with pytest.raises(LLMError, match="keeps failing"):
         llm.summarizer().summarize([article(f"{{Fire}} {n}.", f"d{n}") for n in range(20)])
-    assert len(llm.requests) == 3 * (RETRIES + 1)
+    assert len(llm.requests) == 3 * (RETRIES + 1) + FEW_RETRIES + 1
 
 
 @pytest.mark.parametrize(
     ("refused", "sent"),
     [
-        ("temperature", {"max_completion_tokens": 900}),
-        ("max_completion_tokens", {"temperature": 0, "max_tokens": 900}),
+        ("temperature", {"max_tokens": 900}),
+        ("max_tokens", {"temperature": 0, "max_completion_tokens": 900}),
     ],
 )
 def test_a_parameter_that_the_model_refuses_is_not_sent_again(llm, news, refused, sent):
@@ -99,7 +97,8 @@ def test_a_parameter_that_the_model_refuses_is_not_sent_again(llm, news, refused
 
 
 def test_a_reply_without_usage_or_with_half_an_emoji_is_taken(llm, article):
-    content = json.dumps({"choices": [{"message": {"content": "#Fire# refers to x \ud83d"}}], "usage": None})
+    choice = {"message": {"content": "#Fire# refers to x \ud83d"}, "finish_reason": "stop"}
+    content = json.dumps({"choices": [choice], "usage": None})
     llm.always = lambda body: httpx2.Response(200, text=content, headers={"Content-Type": "application/json"})
     result = llm.summarizer().summarize([article("{Fire}.")])
     assert result.documents[0].mentions[0].summary.text == "Fire refers to x ?"

@@ -88,8 +88,6 @@ def test_only_what_a_cut_reply_lacks_is_asked_again(llm, article):
     [
         ("refused", lambda llm: llm.reply(None, "content_filter")),
         ("refused", lambda llm: llm.error(400, code="content_filter")),
-        ("cut off", lambda llm: llm.reply(None, "length")),
-        ("too long for the model", lambda llm: llm.error(400, code="context_length_exceeded")),
         ("no answer that marks the mention", lambda llm: llm.reply("I cannot help with that.")),
     ],
 )
