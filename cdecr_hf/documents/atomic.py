@@ -64,7 +64,11 @@ def is_stream(path: str | Path) -> bool:
 
 def same_file(first: str | Path, second: str | Path) -> bool:
     """Whether writing to one path would replace the other."""
-    return not is_stream(first) and os.path.realpath(first) == os.path.realpath(second)
+    if is_stream(first):
+        return False
+    with suppress(OSError):  # Some file systems take names in any letter case.
+        return Path(first).samefile(second)
+    return os.path.realpath(first) == os.path.realpath(second)
 
 
 def _copy_permissions(source: Path, target: Path) -> None:

@@ -3,16 +3,30 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple, TextIO
 
+from cdecr_hf.documents.columns import Columns
 from cdecr_hf.documents.errors import InputError
 from cdecr_hf.documents.values import MAX_RECORD, TOO_LONG, is_missing
 
 
 class Entry(NamedTuple):
-    """`parse(raw)` gives the record. It is put off so that one bad record need not end its file."""
+    """`parse(raw)` gives the record. It is put off so that one bad record need not end its file.
+
+    `id`, made from the name of `file`, serves if the record has none. Without columns, it has the format's names.
+    """
 
     place: str
     raw: Any
     parse: Callable[[Any], Any] = lambda raw: raw
+    has_columns: bool = True
+    id: str | None = None
+    file: str | None = None
+
+
+class Source(NamedTuple):
+    """One input. `entries()` may be called more than once if it is `repeatable`."""
+
+    entries: Callable[[], Iterator[Entry]]
+    repeatable: bool
 
 
 def decoded(source: str) -> str:
@@ -36,10 +50,16 @@ def numbered_lines(file: TextIO, name: str, first: int = 1) -> Iterator[tuple[in
         yield number, line
 
 
-def without_nulls(row: Mapping[str, Any]) -> dict[str, Any]:
+def table_record(columns: Columns, row: Mapping[str, Any]) -> dict[str, Any]:
+    """A row without its nulls, but for that of a text that is missing."""
+    record = _without_nulls(row)
+    return record if columns.has("text", record) else record | dict.fromkeys(filter(columns.is_text, row))
+
+
+def _without_nulls(row: Mapping[str, Any]) -> dict[str, Any]:
     """A table gives every row, and every mention, all the fields that any has: there, null means absent."""
     record = {name: value for name, value in row.items() if not is_missing(value)}
     for name in ("mentions", "title_mentions"):
         if isinstance(mentions := record.get(name), list):
-            record[name] = [without_nulls(item) if isinstance(item, dict) else item for item in mentions]
+            record[name] = [_without_nulls(item) if isinstance(item, dict) else item for item in mentions]
     return record

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NoReturn, TextIO
 
+from cdecr_hf.documents.endings import ending_of
 from cdecr_hf.documents.entries import Entry, decoded, numbered_lines
 from cdecr_hf.documents.errors import InputError, located
-from cdecr_hf.documents.values import MAX_RECORD, TOO_DEEP, TOO_LONG, parse_json
+from cdecr_hf.documents.values import MAX_RECORD, TOO_DEEP, TOO_LONG, check_width, parse_json
 
 _BLOCK = 1 << 20
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
@@ -21,7 +22,8 @@ def json_entries(file: TextIO, name: str) -> Iterator[Entry]:
     number = 1
     while (head := file.readline(_BLOCK)).isspace():
         number += 1
-    if head.lstrip().startswith("[") or head.strip() == "{":
+    runs_on = ending_of(name) == ".json" and head.endswith("\n") and head.rstrip().endswith(("{", "[", ","))
+    if head.lstrip().startswith("[") or head.strip() == "{" or runs_on:
         yield from _Scanner(file, name, head, number).entries()
         return
     if not head.endswith(("\n", "\r")):
@@ -68,6 +70,9 @@ class _Scanner:
                 cut_short = error.msg.startswith("Unterminated") or error.pos > len(self.buffer) - 20
                 if cut_short and len(self.buffer) - self.position > MAX_RECORD:
                     self._fail(TOO_LONG)
+                if cut_short:
+                    with located(f"{self.name}, line {self.line}"):
+                        check_width(self.buffer[self.position :])
                 if not (cut_short and self._read_more()):
                     self._advance(error.pos)
                     self._fail(f"not valid JSON ({error.msg.removesuffix(' at')})")

@@ -3,22 +3,27 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePath
 from typing import Any, TypedDict, Unpack
 
-from cdecr_hf.documents.atomic import atomic_path, check_writable, same_file
-from cdecr_hf.documents.columns import Columns
-from cdecr_hf.documents.dates import check_date_format
+from cdecr_hf.documents.columns import Columns, fallback_columns
+from cdecr_hf.documents.dates import AmbiguousDateError, check_date_format, has_day_first
 from cdecr_hf.documents.document import Document
-from cdecr_hf.documents.entries import Entry, without_nulls
+from cdecr_hf.documents.entries import Entry, Source, table_record
 from cdecr_hf.documents.errors import InputError, located, shown
-from cdecr_hf.documents.files import file_entries
+from cdecr_hf.documents.files import file_sources
+from cdecr_hf.documents.outputs import REFUSED, check_output, output_path
 from cdecr_hf.documents.records import from_record, title_mentions_of, to_record
+from cdecr_hf.documents.wrappers import wrapped_records
 
 log = logging.getLogger(__name__)
+
+# Raises `InputError` for a document that the model or the store could not take.
+Check = Callable[[Document], None]
 
 
 class ReadOptions(TypedDict, total=False):
@@ -28,6 +33,8 @@ class ReadOptions(TypedDict, total=False):
     id_column: str | None
     date_column: str | None
     title_column: str | None
+    source_column: str | None
+    url_column: str | None
     date_format: str | None
     skip_bad: str | Path | None
 
@@ -36,103 +43,76 @@ def read_documents(
     *paths: str | Path, encoding: str = "utf-8", input_format: str | None = None, **options: Unpack[ReadOptions]
 ) -> Iterator[Document]:
     """Stream the checked documents of files and folders; "-" is standard input."""
-    checker = _Checker(**options)
-    if checker.skip_bad is not None and any(same_file(checker.skip_bad, path) for path in paths):
-        raise InputError(f"{checker.skip_bad} is an input; --skip-bad names a new file, for the refused records")
-    sources = [file_entries(path, checker.columns, encoding, input_format) for path in paths]
-    return _Checked(checker.documents(chain.from_iterable(sources)))
+    checker = _Checker(paths, **options)
+    return _Checked(checker, file_sources(paths, checker.columns, encoding, input_format))
 
 
-def as_documents(items: Any, **options: Unpack[ReadOptions]) -> Iterator[Document]:
-    """Stream checked documents from strings, dicts or `Document`s (or one of them), a `Dataset` or a `DataFrame`."""
-    if isinstance(items, _Checked):
-        return items
-    return _Checked(_Checker(**options).documents(_python_entries(items)))
+def as_documents(items: Any, *, check: Check | None = None, **options: Unpack[ReadOptions]) -> Iterator[Document]:
+    """Stream checked documents from strings, dicts or `Document`s (or one of them), a `Dataset` or a `DataFrame`.
+
+    A document for which `check` raises `InputError` is a refused record, also in a stream from `read_documents`.
+    """
+    if not isinstance(items, _Checked):
+        checker = _Checker((), **options)
+        items = _Checked(checker, [_python_source(items, checker.columns)])
+    if check:
+        items.checker.checks.append(check)
+    return items
 
 
-def _python_entries(items: Any) -> Iterator[Entry]:
-    if hasattr(items, "with_format"):
-        if isinstance(items, Mapping):
-            raise InputError(f"choose one split of the dataset: {', '.join(map(shown, items))}")
-        return (Entry(f"row {n}", row, without_nulls) for n, row in enumerate(items.with_format(None)))
-    if hasattr(items, "itertuples"):
-        return (Entry(f"row {n}", row, without_nulls) for n, row in enumerate(items.to_dict("records")))
+def _python_source(items: Any, columns: Columns) -> Source:
+    if hasattr(items, "with_format") and isinstance(items, Mapping):
+        raise InputError(f"choose one split of the dataset: {', '.join(map(shown, items))}")
+    if hasattr(items, "with_format") or hasattr(items, "itertuples"):
+        rows = items.with_format(None) if hasattr(items, "with_format") else items.to_dict("records")
+        parse = partial(table_record, columns)
+        return Source(lambda: (Entry(f"row {n}", row, parse) for n, row in enumerate(rows)), True)
     if isinstance(items, PurePath):
         raise InputError(f"{items} is a path; pass read_documents(path) for the documents in it")
     if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
         items = [items]
-    return (Entry(f"item {n}", item) for n, item in enumerate(items))
+    return Source(lambda: (Entry(f"item {n}", item) for n, item in enumerate(items)), isinstance(items, Sequence))
 
 
 class _Checked(Iterator[Document]):
     """Marks a stream whose documents need no second check."""
 
-    def __init__(self, documents: Iterator[Document]) -> None:
-        self._documents = documents
+    def __init__(self, checker: "_Checker", sources: Iterable[Source]) -> None:
+        self.checker, self._documents = checker, checker.documents(sources)
 
     def __next__(self) -> Document:
         return next(self._documents)
 
 
-class _Checker:
-    """Turns the entries of one run into documents with distinct ids."""
+class _Records:
+    """The records of one source, under the format's names, and what their dates show of the order of day and month."""
 
-    def __init__(
-        self,
-        text_column: str | None = None,
-        id_column: str | None = None,
-        date_column: str | None = None,
-        title_column: str | None = None,
-        date_format: str | None = None,
-        skip_bad: str | Path | None = None,
-    ) -> None:
-        if date_format is not None:
-            check_date_format(date_format)
-        if skip_bad is not None:
-            check_writable(skip_bad)
-        self.columns = Columns(text=text_column, id=id_column, date=date_column, title=title_column)
-        self.date_format, self.skip_bad = date_format, skip_bad
-        self.places: dict[str, str] = {}
-        self.occurrences: Counter[str] = Counter()
+    def __init__(self, source: Source, columns: Columns) -> None:
+        self.source, self.columns = source, columns
+        self._orders: set[bool | None] = set()
+        self._may_look_ahead = source.repeatable
 
-    def documents(self, entries: Iterable[Entry]) -> Iterator[Document]:
-        refused, first = 0, ""
-        with ExitStack() as stack:
-            if self.skip_bad is not None:
-                scratch = stack.enter_context(atomic_path(self.skip_bad))
-                bad = stack.enter_context(scratch.open("w", encoding="utf-8"))
-            for entry in entries:
-                try:
-                    document = self._document(entry)
-                except InputError as error:
-                    if self.skip_bad is None:
-                        raise InputError(f"{entry.place}: {error}") from None
-                    refused, first = refused + 1, first or f"{entry.place}: {error}"
-                    raw = entry.raw if isinstance(entry.raw, str) else repr(entry.raw)
-                    bad.write(json.dumps({"place": entry.place, "error": str(error), "record": raw}) + "\n")
-                else:
-                    yield document
-        if refused and not self.places:
-            raise InputError(f"every record was refused (see {self.skip_bad}); the first: {first}")
-        if refused:
-            log.warning("Records skipped: %d (see %s); the first: %s", refused, self.skip_bad, first)
-        self.columns.check_chosen_were_found()
+    def entries(self) -> Iterator[Entry]:
+        """The source's entries, with those of a wrapped list in the place of its wrapper."""
+        for entry in self.source.entries():
+            try:
+                item = entry.parse(entry.raw)
+                inner = wrapped_records(item, self.columns) if entry.has_columns else None
+            except InputError as error:
+                yield entry._replace(parse=partial(_fail, error))
+                continue
+            if inner is None:
+                yield entry._replace(parse=partial(_given, item))
+            else:
+                yield from (Entry(f"{entry.place}, item {n}", record) for n, record in enumerate(inner, 1))
 
-    def _document(self, entry: Entry) -> Document:
-        record = self._record(entry.parse(entry.raw))
-        document = from_record(record, date_format=self.date_format, occurrences=self.occurrences)
-        marked = document.extra.get("title_mentions")
-        if isinstance(marked, list) and any(isinstance(item, dict) and "start" in item for item in marked):
-            with located('"title_mentions"'):  # They are meant as the format's, so say what is wrong with them.
-                title_mentions_of(document, marked)
-        if document.id in self.places:
-            raise InputError(f"the document id {shown(document.id)} is repeated; {self.places[document.id]} has it too")
-        self.places[document.id] = entry.place
-        return document
-
-    def _record(self, item: Any) -> Mapping[str, Any]:
+    def record(self, entry: Entry) -> Mapping[str, Any]:
+        item = entry.parse(entry.raw)
         if isinstance(item, Mapping):
-            return self.columns.rename(item)
+            record = self.columns.rename(item) if entry.has_columns else item
+            dates = ["date"] if "date" in record else fallback_columns("date", tuple(record))
+            self._orders.update(has_day_first(record[name]) for name in dates)
+            return record
         if isinstance(item, str):
             return {"text": item}
         if not isinstance(item, Document):
@@ -141,3 +121,99 @@ class _Checker:
             return to_record(item)
         except (TypeError, AttributeError) as error:
             raise InputError(f"a field of the Document has the wrong type ({error})") from None
+
+    def day_first(self) -> bool | None:
+        """The order that the source's dates agree on. Of a stream, only the dates so far are known."""
+        if self._may_look_ahead:
+            self._may_look_ahead = False
+            with suppress(InputError):  # Faults are reported in their turn.
+                for entry in self.entries():
+                    with suppress(InputError):
+                        self.record(entry)
+        orders = self._orders - {None}
+        return orders.pop() if len(orders) == 1 else None
+
+
+def _given(item: Any, raw: Any) -> Any:
+    return item
+
+
+def _fail(error: InputError, raw: Any) -> Any:
+    raise error
+
+
+class _Checker:
+    """Turns the sources of one run into documents with distinct ids."""
+
+    def __init__(
+        self,
+        paths: Sequence[str | Path],
+        text_column: str | None = None,
+        id_column: str | None = None,
+        date_column: str | None = None,
+        title_column: str | None = None,
+        source_column: str | None = None,
+        url_column: str | None = None,
+        date_format: str | None = None,
+        skip_bad: str | Path | None = None,
+    ) -> None:
+        if date_format is not None:
+            check_date_format(date_format)
+        if skip_bad == "-":
+            raise InputError("--skip-bad names a file, for the refused records; /dev/stderr shows them")
+        check_output(skip_bad, REFUSED, paths)
+        outlet = {"source": source_column or None, "url": url_column or None}
+        self.columns = Columns(text=text_column, id=id_column, date=date_column, title=title_column, **outlet)
+        self.date_format, self.skip_bad = date_format, skip_bad
+        self.checks: list[Check] = []
+        self.places: dict[str, str] = {}
+        self.occurrences: Counter[str] = Counter()
+
+    def documents(self, sources: Iterable[Source]) -> Iterator[Document]:
+        refused, first = 0, ""
+        with ExitStack() as stack:
+            if self.skip_bad is not None:
+                scratch = stack.enter_context(output_path(self.skip_bad))
+                bad = stack.enter_context(scratch.open("w", encoding="utf-8"))
+            for records in (_Records(source, self.columns) for source in sources):
+                for entry in records.entries():
+                    try:
+                        document = self._document(entry, records)
+                    except InputError as error:
+                        if self.skip_bad is None:
+                            raise InputError(f"{entry.place}: {error}") from None
+                        refused, first = refused + 1, first or f"{entry.place}: {error}"
+                        raw = entry.raw if isinstance(entry.raw, str) else repr(entry.raw)
+                        bad.write(json.dumps({"place": entry.place, "error": str(error), "record": raw}) + "\n")
+                    else:
+                        yield document
+        if refused and not self.places:
+            raise InputError(f"every record was refused (see {self.skip_bad}); the first: {first}")
+        if refused:
+            log.warning("Records skipped: %d (see %s); the first: %s", refused, self.skip_bad, first)
+        self.columns.check_chosen_were_found()
+        if any(field != name for field, name in self.columns.used.items()):
+            log.info("Columns read: %s", ", ".join(f"{shown(n)} as {f}" for f, n in self.columns.used.items()))
+
+    def _document(self, entry: Entry, records: _Records) -> Document:
+        record = records.record(entry)
+        file = entry.raw.file if isinstance(entry.raw, Document) else None
+        if entry.id and record.get("id") is None:
+            record, file = {**record, "id": entry.id}, entry.file
+        read = partial(from_record, record, date_format=self.date_format, occurrences=self.occurrences)
+        try:
+            document = read()
+        except AmbiguousDateError:
+            document = read(day_first=records.day_first())
+        if file:
+            document = replace(document, file=file)
+        marked = document.extra.get("title_mentions")
+        if isinstance(marked, list) and any(isinstance(item, dict) and "start" in item for item in marked):
+            with located('"title_mentions"'):  # They are meant as the format's, so say what is wrong with them.
+                title_mentions_of(document, marked)
+        if document.id in self.places:
+            raise InputError(f"the document id {shown(document.id)} is repeated; {self.places[document.id]} has it too")
+        for check in self.checks:
+            check(document)
+        self.places[document.id] = entry.place
+        return document

@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from cdecr_hf.documents.columns import FIELDS, obvious_field
-from cdecr_hf.documents.dates import iso_date
+from cdecr_hf.documents.columns import FIELDS, fallback_columns, obvious_field
+from cdecr_hf.documents.dates import AmbiguousDateError, iso_date
 from cdecr_hf.documents.document import Document, Mention
 from cdecr_hf.documents.errors import InputError, shown
 from cdecr_hf.documents.fields import (
@@ -24,26 +24,31 @@ from cdecr_hf.documents.fields import (
 )
 from cdecr_hf.documents.mentions import mention_to_record, mentions_from_records
 from cdecr_hf.documents.outlets import outlet_and_address
-from cdecr_hf.documents.values import MAX_TEXT
+from cdecr_hf.documents.values import MAX_TEXT, is_missing
 
 _STORY_FIELDS = ("story", "duplicate_of")
 _STORY_ID = re.compile(r"s[1-9]\d*", re.ASCII)
 
 
 def from_record(
-    record: Mapping[str, Any], *, date_format: str | None = None, occurrences: Counter[str] | None = None
+    record: Mapping[str, Any],
+    *,
+    date_format: str | None = None,
+    day_first: bool | None = None,
+    occurrences: Counter[str] | None = None,
 ) -> Document:
     """Check a record. `occurrences`, shared between calls, numbers the copies of a text that have no id."""
-    text = string(record.get("text"), '"text"')
+    text = _text(record)
     if len(text) > MAX_TEXT:
         raise InputError(f"the text is longer than the limit of {MAX_TEXT:,} characters; split it")
-    date = iso_date(record.get("date"), date_format)
+    date = iso_date(record.get("date"), date_format, day_first)
+    fallback_date = None if "date" in record else _fallback_date(record, date_format, day_first)
     document_id = label(record.get("id"), '"id"') or _made_id(text, date, occurrences)
     mentions = sequence(record.get("mentions"), '"mentions"')
     document = Document(
         id=document_id,
         text=text,
-        date=date,
+        date=date or fallback_date,
         title=label(record.get("title"), '"title"'),
         mentions=None if mentions is None else mentions_from_records(mentions, text, document_id),
         sentences=spans(record.get("sentences"), "sentences", len(text)),
@@ -70,6 +75,8 @@ def to_record(document: Document) -> dict[str, Any]:
     # An explicit null keeps a reader from taking, say, an unknown field "published" for the missing date.
     for field in filter(None, map(obvious_field, document.extra)):
         record.setdefault(field, None)
+    if fallback_columns("date", tuple(document.extra)):
+        record.setdefault("date", None)
     return with_unknown_fields(record, document.extra, FIELDS)
 
 
@@ -93,6 +100,30 @@ def title_mentions_of(document: Document, records: Any) -> tuple[Mention, ...]:
     if repeated := {m.id for m in mentions} & {m.id for m in document.mentions}:
         raise InputError(f"the mention id {shown(min(repeated))} is repeated")
     return mentions
+
+
+def _text(record: Mapping[str, Any]) -> str:
+    """The text, which may be given as a list of paragraphs. A null text is empty."""
+    text = record.get("text")
+    if "text" in record and is_missing(text):
+        return ""
+    paragraphs = text.tolist() if hasattr(text, "tolist") else text  # type: ignore[union-attr]
+    if isinstance(paragraphs, list | tuple):
+        return "\n\n".join(string(paragraph, 'a paragraph of "text"') for paragraph in paragraphs)
+    return string(text, '"text"')
+
+
+def _fallback_date(record: Mapping[str, Any], date_format: str | None, day_first: bool | None) -> str | None:
+    """The date in a field such as "created", if it holds one. It has no part in a made id, so stored ids hold."""
+    for name in fallback_columns("date", tuple(record)):
+        try:
+            if date := iso_date(record[name], date_format, day_first):
+                return date
+        except InputError as error:
+            # A record that has been resolved already must open, whatever it holds.
+            if isinstance(error, AmbiguousDateError) and "mentions" not in record:
+                raise
+    return None
 
 
 def _is_resolved(document: Document) -> bool:

@@ -2,6 +2,7 @@
 
 import csv
 import logging
+import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from io import BytesIO
@@ -9,8 +10,8 @@ from itertools import chain, islice
 from typing import IO, Any, TextIO
 
 from cdecr_hf.documents.columns import Columns
-from cdecr_hf.documents.entries import Entry, decoded, numbered_lines, without_nulls
-from cdecr_hf.documents.errors import InputError, located, printable
+from cdecr_hf.documents.entries import Entry, decoded, numbered_lines, table_record
+from cdecr_hf.documents.errors import InputError, located, printable, shown
 from cdecr_hf.documents.values import MAX_RECORD, check_distinct, parse_json
 
 log = logging.getLogger(__name__)
@@ -18,6 +19,8 @@ log = logging.getLogger(__name__)
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 20
 _JSON_COLUMNS = ("mentions", "title_mentions", "sentences", "annotated")
+# An address, a date or a sentence, which no column is named as.
+_DATA = re.compile(r"https?://\S+|\d{4}-\d\d-\d\d\b.*|(\S+ ){4}.*\.", re.DOTALL)
 
 
 def csv_entries(file: TextIO, name: str, columns: Columns, usual_delimiter: str) -> Iterator[Entry]:
@@ -30,6 +33,12 @@ def csv_entries(file: TextIO, name: str, columns: Columns, usual_delimiter: str)
     with located(f"{name}, line {skipped + 1}"):
         cells = _cells(decoded(head[skipped]), delimiter)
         header = [cell.strip() for cell in cells]
+        data = next(filter(_DATA.fullmatch, header), None)
+        if data and columns.chosen.get("text", "text").lower() not in map(str.lower, header):
+            raise InputError(
+                f"there is no header: this line holds data, such as {shown(data)}; add a first line that names "
+                'the columns, with "text" for the article'
+            )
         check_distinct(filter(None, header), "column")
         columns.check_header(filter(None, header))
     if "".join(head[:skipped]).strip():
@@ -38,7 +47,8 @@ def csv_entries(file: TextIO, name: str, columns: Columns, usual_delimiter: str)
     padded = len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
     if padded:
         header = [cell.strip('"') for cell in header]
-    for number, source, row in _rows(chain(head[skipped + 1 :], lines), name, skipped + 2, delimiter, padded):
+    rows = _rows(chain(head[skipped + 1 :], lines), name, skipped + 2, delimiter, padded, len(cells))
+    for number, source, row in rows:
         if row is None or (any(map(str.strip, row)) and row != cells):
             yield Entry(f"{name}, line {number}", source, partial(_record, header, row))
 
@@ -54,7 +64,7 @@ def parquet_entries(file: IO[bytes], name: str, columns: Columns) -> Iterator[En
             columns.check_header(table.schema_arrow.names)
         rows = chain.from_iterable(batch.to_pylist() for batch in table.iter_batches(batch_size=256))
         for number, row in enumerate(rows, 1):
-            yield Entry(f"{name}, row {number}", row, without_nulls)
+            yield Entry(f"{name}, row {number}", row, partial(table_record, columns))
     except (pa.ArrowException, OverflowError) as error:
         raise InputError(f"{name}: not a Parquet file that can be read ({printable(str(error))})") from None
 
@@ -81,7 +91,7 @@ def _find_header(lines: list[str], columns: Columns, delimiters: str) -> tuple[i
 
 
 def _rows(
-    lines: Iterable[str], name: str, number: int, delimiter: str, padded: bool
+    lines: Iterable[str], name: str, number: int, delimiter: str, padded: bool, width: int
 ) -> Iterator[tuple[int, str, list[str] | None]]:
     """Each row's first line number, source and cells; the cells are None where its quotes make no sense."""
     taken: list[str] = []
@@ -98,14 +108,21 @@ def _rows(
             row = next(reader)
         except StopIteration:
             return
-        except csv.Error as error:
-            if len(taken) > 1:  # There is no telling where the next row starts.
-                raise InputError(f"{name}, line {number}: a quoted cell is not closed properly ({error})") from None
-            # Many TSV files quote nothing, and a text may well open with a quotation.
-            row = taken[0].rstrip("\r\n").split("\t") if delimiter == "\t" else None
-        yield number, "".join(taken), row
+        except csv.Error:
+            row = None
+        # Many TSV files quote nothing, and a text may well open with a quotation.
+        if delimiter == "\t" and (row is None if len(taken) == 1 else _are_whole_rows(taken, width)):
+            yield from ((n, line, line.rstrip("\r\n").split("\t")) for n, line in enumerate(taken, number))
+        elif row is None and len(taken) > 1:  # There is no telling where the next row starts.
+            raise InputError(f"{name}, line {number}: a quoted cell is not closed properly")
+        else:
+            yield number, "".join(taken), row
         number += len(taken)
         taken.clear()
+
+
+def _are_whole_rows(lines: list[str], width: int) -> bool:
+    return width > 1 and all(line.count("\t") == width - 1 for line in lines if line.strip())
 
 
 def _record(header: list[str], row: list[str] | None, source: str) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from datetime import date, time, timedelta
 from decimal import Decimal
+from itertools import islice
 from pathlib import PurePath
 from typing import Any, NoReturn
 from uuid import UUID
@@ -16,16 +17,27 @@ from cdecr_hf.documents.errors import InputError, shown
 
 MAX_TEXT = 10_000_000
 MAX_RECORD = 100_000_000
+MAX_VALUES = 5_000_000
 MAX_DEPTH = 100
 TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep"
 TOO_LONG = f"the record is longer than the limit of {MAX_RECORD:,} characters"
 
 # JSON lets these stand unescaped, but terminals obey them or other tools end a line at them.
 _CONTROLS = re.compile("[\x80-\x9f\u2028\u2029]")
+# JSON up to the next comma or opening bracket outside a string.
+_TO_NEXT_VALUE = re.compile(r"""(?:"(?:[^"\\]++|\\.)*+"?|[^"\[{,]++)*+(?:[\[{,]|\Z)""", re.DOTALL)
+
+
+def check_width(source: str) -> None:
+    """Refuse JSON with so many values that parsing it would fill the memory."""
+    suspect = len(source) > MAX_VALUES and sum(map(source.count, "[{,")) > MAX_VALUES
+    if suspect and next(islice(_TO_NEXT_VALUE.finditer(source), MAX_VALUES, None), None):
+        raise InputError(f"the record has more values than the limit of {MAX_VALUES:,}; split it")
 
 
 def parse_json(source: str) -> Any:
     """Parse JSON, refusing what Python would let through: NaN, and a key given twice."""
+    check_width(source)
     try:
         return _DECODER.decode(source)
     except json.JSONDecodeError as error:

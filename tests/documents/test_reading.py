@@ -26,16 +26,6 @@ def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.fixture
-def save(tmp_path):
-    def save(name, content):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return name
-
-    return save
-
-
 def from_command_line(*argv):
     parser = argparse.ArgumentParser()
     parser.add_argument("--output")
@@ -52,6 +42,12 @@ FILES = {
     "indented.json": json.dumps(RECORDS, indent=2),
     "objects.json": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
     "plain.csv": CSV,
+    "unicode.csv": CSV.encode("utf-16"),
+    "wide.jsonl.gz": gzip.compress(LINES.encode("utf-32")),
+    "wrapped.json": json.dumps({"status": "ok", "articles": RECORDS}),
+    "deep.json": json.dumps({"response": {"facets": [{"n": 1}], "found": RECORDS}}, indent=1),
+    "feed.json": '{"title": "The Post", "items": [\n' + ",\n".join(map(json.dumps, RECORDS)) + "]}",
+    "pages.jsonl": "\n".join(json.dumps({"articles": page}) for page in (RECORDS[:1], RECORDS[1:], [])),
     "excel.csv": "\ufeffsep=;\r\n" + TABLE.replace("|", ";") + ";;\r\n",
     "titled.csv": "Story,,\n\n" + CSV,
     "padded.csv": TABLE.replace("|", ", "),
@@ -89,10 +85,15 @@ BAD_FILES = [
     ("a.csv", "text,text\na,b\n", 'a.csv, line 1: the column "text" is given twice'),
     ("a.csv", "id,kind\n1,story\n", 'a.csv, line 1: no "text" among the fields "id", "kind"'),
     ("a.csv", "body,content\na,b\n", 'a.csv, line 1: the text could be in any of the fields "body", "content"'),
-    ("a.csv", CSV.encode("utf-16"), "a.csv, line 1: byte 0xff is not UTF-8"),
     ("a.txt", "Quake".encode("utf-16-le"), "a.txt: a NUL byte"),
     ("a.parquet", "text", "a.parquet: not a Parquet file"),
-    ("a.xlsx", "", "a.xlsx: the ending is none of"),
+    ("a.dat", "", "a.dat: the ending is none of"),
+    ("a.xlsx", "", "a.xlsx: spreadsheets are not read; save the sheet as CSV"),
+    ("a.docx", "", "a.docx: word-processor files are not read; save each article as plain text"),
+    ("a.PDF", "", "a.PDF: PDF files are not read; extract"),
+    ("a.html", "", "a.html: web pages are not read; extract"),
+    ("a.csv", b"PK\x03\x04\x14", "a.csv: this is a zip archive or an Office file"),
+    ("a.txt", "%PDF-1.7", "a.txt: this is a PDF file"),
 ]
 
 

@@ -27,7 +27,7 @@ def nested(depth):
 @pytest.mark.parametrize(
     ("record", "message"),
     [
-        ({"text": None}, '"text" must be a string, not null'),
+        ({"text": 7}, '"text" must be a string, not 7'),
         ({"text": "é\ud83d"}, "lone surrogate (half a character)"),
         ({"note": {"a": "\ud83d"}}, 'field "note": a string has a lone surrogate'),
         ({"note": nested(values.MAX_DEPTH + 1)}, "nested more than 100 deep"),

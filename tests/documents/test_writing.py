@@ -68,6 +68,7 @@ def test_a_table_has_a_row_for_each_mention(tmp_path):
     assert row == {
         **{"cluster": "e1", "mention": "quake", "confidence": 0.5, "document_id": "a", "mention_id": "m"},
         **{"start": 9, "end": 14, "date": "2013-07-02", "title": None, "sentence": "A quake hit.", "summary": None},
+        **{"story": None, "label": None, "source": None, "url": None, "duplicate_of": None, "field": "text"},
     }
 
 
