@@ -5,7 +5,8 @@ import logging
 
 from cdecr_hf.cli.inputs import add_input_arguments, read_inputs
 from cdecr_hf.cli.llm import add_llm_arguments, summarizer_from
-from cdecr_hf.documents import Document, check_output, write_documents
+from cdecr_hf.cli.model import add_model_arguments, resolver_from
+from cdecr_hf.documents import check_output, write_documents
 from cdecr_hf.documents.errors import printable
 
 log = logging.getLogger(__name__)
@@ -15,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser)
     parser.add_argument("--output", metavar="FILE", help="where the documents go (default: standard output)")
     parser.add_argument("--dry-run", action="store_true", help="print the requests and estimated tokens; send nothing")
+    add_model_arguments(parser)
     add_llm_arguments(parser, required=True)
 
 
@@ -22,7 +24,9 @@ def run(args: argparse.Namespace) -> int:
     summarizer = summarizer_from(args)
     assert summarizer is not None
     check_output(args.output)
-    documents = _with_mentions(list(read_inputs(args)), progress=not args.quiet)
+    documents = list(read_inputs(args))
+    if any(document.mentions is None for document in documents):
+        documents = resolver_from(args).detect(documents, progress=not args.quiet)
     if args.dry_run:
         print(summarizer.estimate(documents, show=None if args.quiet else _show))
         return 0
@@ -30,14 +34,6 @@ def run(args: argparse.Namespace) -> int:
     write_documents(result.documents, args.output)
     log.log(logging.ERROR if result.failed else logging.INFO, "%s", result)
     return 1 if result.failed else 0
-
-
-def _with_mentions(documents: list[Document], *, progress: bool) -> list[Document]:
-    if all(document.mentions is not None for document in documents):
-        return documents
-    from cdecr_hf.resolve import Resolver
-
-    return Resolver.from_pretrained().detect(documents, progress=progress)
 
 
 def _show(prompt: str) -> None:

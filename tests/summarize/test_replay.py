@@ -3,7 +3,6 @@
 import argparse
 import json
 import socket
-import sys
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -86,10 +85,10 @@ def test_mentions_are_detected_first_where_none_are_given(command, news, tmp_pat
     def detect(documents, progress):
         return [replace(d, mentions=news[0].mentions[:1]) if d.mentions is None else d for d in documents]
 
-    resolver = SimpleNamespace(from_pretrained=lambda: SimpleNamespace(detect=detect))
-    monkeypatch.setitem(sys.modules, "cdecr_hf.resolve", SimpleNamespace(Resolver=resolver))
+    resolvers = {"mine": SimpleNamespace(detect=detect)}
+    monkeypatch.setattr("cdecr_hf.cli.summarize.resolver_from", lambda args: resolvers[args.model])
     write_documents([replace(news[1], mentions=()), replace(news[0], mentions=None)], tmp_path / "in.jsonl")
-    assert command.run("--output", tmp_path / "out.jsonl") == 0
+    assert command.run("--output", tmp_path / "out.jsonl", "--model", "mine") == 0
     found = [[m.summary.text for m in d.mentions] for d in read_documents(tmp_path / "out.jsonl")]
     assert found == [[], ["flood refers to a0."]]
 
