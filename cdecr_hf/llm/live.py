@@ -60,7 +60,8 @@ def _in_background(send: Callable[[Request], None], request: Request) -> Future[
 
     def work() -> None:
         try:
-            future.set_result(send(request))
+            send(request)
+            future.set_result(None)
         except BaseException as error:
             future.set_exception(error)
 

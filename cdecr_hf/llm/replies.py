@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from cdecr_hf.llm.usage import Usage
+from cdecr_hf.llm.usage import Usage, estimate_tokens
 
 Messages = list[dict[str, str]]
 
@@ -19,6 +19,8 @@ PROMPT_CUT = (
 # A word or number takes at least one token, and English takes about 1.3. No model's context is below the smallest here.
 FEWEST_TOKENS_PER_WORD = 0.9
 SMALLEST_CONTEXT = 512
+# A count that stands at one of these was cut to fit. If it is chance, the next attempt is longer and passes.
+USUAL_CONTEXTS = (2048, 4096, 8192, 16384, 32768)
 _WORD = re.compile(r"[^\W\d_]{1,12}|\d{1,3}")
 
 QUOTA = re.compile(r"insufficient_quota|billing_hard_limit|billing_not_active")
@@ -64,9 +66,10 @@ def read_completion(completion: Any, sent: Messages) -> tuple[Reply, Usage]:
 
 def _was_cut(sent: Messages, usage: Usage) -> bool:
     """Ollama drops what exceeds its context without an error; only its count of tokens tells."""
-    words = sum(len(_WORD.findall(message["content"])) for message in sent)
-    read = max(usage.input_tokens, usage.cached_tokens)
-    return words > SMALLEST_CONTEXT and 0 < read < words * FEWEST_TOKENS_PER_WORD
+    text, read = "\n".join(message["content"] for message in sent), max(usage.input_tokens, usage.cached_tokens)
+    words = len(_WORD.findall(text))
+    far_too_few = words > SMALLEST_CONTEXT and 0 < read < words * FEWEST_TOKENS_PER_WORD
+    return far_too_few or (read < estimate_tokens(text) and (read in USUAL_CONTEXTS or read + 1 in USUAL_CONTEXTS))
 
 
 def rejection(status: int, error: object) -> Reply | None:

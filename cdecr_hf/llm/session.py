@@ -15,7 +15,7 @@ from cdecr_hf.llm.client import Client, LLMError, NotSent, Unanswered
 from cdecr_hf.llm.jobs import Job, Reader, Receipt, Request
 from cdecr_hf.llm.live import run_live
 from cdecr_hf.llm.prompts import Prompt
-from cdecr_hf.llm.replies import PROMPT_CUT, TOO_LONG, Reply
+from cdecr_hf.llm.replies import TOO_LONG, Reply
 from cdecr_hf.llm.settings import LLM
 from cdecr_hf.llm.usage import Estimate, estimate_tokens
 
@@ -102,7 +102,7 @@ class Session:
                 return Reply("", self.answers.unanswered[key])
             if reply is None:
                 return Request(messages, {"keys": [key]})
-            if reply.fault in (TOO_LONG, PROMPT_CUT):
+            if reply.fault == TOO_LONG:
                 break
         return Reply(reply.text, reply.fault or UNUSABLE)
 

@@ -106,11 +106,18 @@ def test_a_reply_cut_at_max_tokens_is_the_models_and_is_cached(llm):
     assert len(llm.requests) == 3
 
 
-def test_a_prompt_that_the_server_cut_is_rejected_until_the_context_is_larger(llm):
-    text = "The river rose and the town was flooded. " * 750  # About 6,750 tokens.
-    llm.script = [lambda body: reply("Half", prompt_tokens=4096), lambda body: reply("Whole", prompt_tokens=6750)]
+@pytest.mark.parametrize(("sentences", "context"), [(750, 3000), (750, 4096), (470, 4096), (470, 4095)])
+def test_a_prompt_that_the_server_cut_is_rejected_until_the_context_is_larger(llm, sentences, context):
+    text = "The river rose and the town was flooded. " * sentences  # Nine tokens each.
+    llm.always = lambda body: reply("Part", prompt_tokens=context)
     assert "OLLAMA_CONTEXT_LENGTH" in ask(llm, text).fault
+    llm.always = lambda body: reply("Whole", prompt_tokens=9 * sentences)
     assert ask(llm, text) == Reply("Whole")
+
+
+def test_a_prompt_that_is_a_usual_contexts_size_by_chance_passes_at_the_next_attempt(llm):
+    llm.script = [lambda body: reply("First", prompt_tokens=4096), lambda body: reply("Next", prompt_tokens=4118)]
+    assert ask(llm, "The river rose and the town was flooded. " * 455) == Reply("Next")
 
 
 def test_a_prompt_of_few_long_tokens_is_not_taken_for_a_cut_one(llm):
