@@ -5,7 +5,12 @@
 
 By default it is zero-shot, sees whole documents in one request, and refuses input that does not fit.
 The paper's few-shot setting adds `--demonstrations TRAIN.jsonl`, with `--by-topic` for ECB+ and `--truncate` for the
-other corpora.
+other corpora; vary `--shots` for Figure 6. `--truncate` leaves out the documents past `--max-input-tokens` (120,000)
+and accepts a reply cut at `--max-tokens` (4,096).
+
+Mentions that the reply does not label become singletons, and are counted. Tags count up from m1 and documents are
+ordered by a hash of their text, because the corpora's ids and file order give the answer away. It has been tested
+against a mock only.
 """
 
 import argparse
