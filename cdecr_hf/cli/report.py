@@ -5,9 +5,10 @@ import logging
 import sys
 from collections.abc import Iterable
 from datetime import date
-from pathlib import Path
 
-from cdecr_hf.documents import Document, InputError, read_documents
+from cdecr_hf.cli.inputs import check_outputs
+from cdecr_hf.documents import Document, read_documents
+from cdecr_hf.documents.outputs import REPORT
 from cdecr_hf.report import render_report, write_report
 
 logger = logging.getLogger(__name__)
@@ -29,8 +30,7 @@ def add_report_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.output != "-" and Path(args.output).resolve() in {Path(path).resolve() for path in args.inputs}:
-        raise InputError(f"{args.output} is an input, and the report would replace it; choose another --output")
+    check_outputs(args, REPORT)
     report(read_documents(*args.inputs), args)
     return 0
 

@@ -2,16 +2,22 @@
 
 import argparse
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from cdecr_hf.cli.inputs import add_input_arguments, read_inputs
 from cdecr_hf.cli.llm import add_llm_arguments, summarizer_from
 from cdecr_hf.cli.model import add_model_arguments, processes, resolver_from
-from cdecr_hf.documents import Document, InputError, check_output, write_documents
+from cdecr_hf.documents import Document, InputError, as_documents, write_documents
+from cdecr_hf.documents.outputs import RESOLVED
 from cdecr_hf.documents.spool import Spool
 from cdecr_hf.resolve.events import Result
 from cdecr_hf.resolve.summarizing import summarize_for
 from cdecr_hf.summarize import Summarizer
+
+if TYPE_CHECKING:
+    from cdecr_hf.resolve.resolver import Resolver
 
 log = logging.getLogger(__name__)
 
@@ -45,11 +51,12 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--replace and --window-days need --store DIR")
     if size > 1 and args.store is not None:
         raise InputError("several processes cannot share --store; run this without `accelerate launch`")
-    check_output(args.output)
-    documents: Sequence[Document] = Spool(read_inputs(args))
+    # Bad input is refused before the model loads; but only the model knows all the records that are to be skipped.
+    stream, load = read_inputs(args, RESOLVED), cache(partial(resolver_from, args))
+    documents: Sequence[Document] = Spool(as_documents(stream, check=load().check if args.skip_bad else None))
     if args.store is not None:
-        return _add_to_store(documents, summarizer, args)
-    resolver, progress = resolver_from(args), not args.quiet and rank == 0
+        return _add_to_store(documents, load, summarizer, args)
+    resolver, progress = load(), not args.quiet and rank == 0
     failed = 0
     if summarizer:
         summarized = summarize_for(resolver, summarizer, documents, args.llm_budget, progress=progress)
@@ -60,14 +67,19 @@ def run(args: argparse.Namespace) -> int:
     return 1 if failed else 0
 
 
-def _add_to_store(documents: Sequence[Document], summarizer: Summarizer | None, args: argparse.Namespace) -> int:
+def _add_to_store(
+    documents: Sequence[Document],
+    load: Callable[[], "Resolver"],
+    summarizer: Summarizer | None,
+    args: argparse.Namespace,
+) -> int:
     from cdecr_hf.resolve.store.store import EventStore, check_window
 
     # What the store would refuse is refused before the model loads, and before an LLM is paid.
     check_window(args.window_days)
     store, failed = EventStore(args.store), 0
     unknown = store.unknown(documents, replace=args.replace)
-    resolver = resolver_from(args)
+    resolver = load()
     if summarizer and unknown:
         store.check_model(resolver)
         new = [documents[position] for position in unknown]

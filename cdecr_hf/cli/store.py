@@ -7,11 +7,11 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from cdecr_hf.cli.inputs import check_outputs
 from cdecr_hf.cli.model import add_model_arguments, resolver_from
 from cdecr_hf.cli.report import add_report_arguments, report
-from cdecr_hf.documents import InputError, check_output
-from cdecr_hf.documents.atomic import same_file
 from cdecr_hf.documents.errors import printable
+from cdecr_hf.documents.outputs import REPORT, RESOLVED
 
 if TYPE_CHECKING:
     from cdecr_hf.resolve.store import EventStore
@@ -48,11 +48,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from cdecr_hf.resolve.store import EventStore
-    from cdecr_hf.resolve.store.database import FILE
 
     store = EventStore(args.store)
-    if same_file(getattr(args, "output", None) or "-", store.folder / FILE):
-        raise InputError(f"{args.output} is the store itself; choose another --output")
+    check_outputs(args, REPORT if args.action == "report" else RESOLVED)
     args.work(store, args)
     return 0
 
@@ -64,7 +62,6 @@ def _info(store: "EventStore", args: argparse.Namespace) -> None:
 
 
 def _export(store: "EventStore", args: argparse.Namespace) -> None:
-    check_output(args.output)
     store.export(args.output)
 
 

@@ -6,7 +6,7 @@ import logging
 from cdecr_hf.cli.inputs import add_input_arguments, read_inputs
 from cdecr_hf.cli.llm import add_llm_arguments, summarizer_from
 from cdecr_hf.cli.model import add_model_arguments, resolver_from
-from cdecr_hf.documents import check_output, write_documents
+from cdecr_hf.documents import write_documents
 from cdecr_hf.documents.errors import printable
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     summarizer = summarizer_from(args)
     assert summarizer is not None
-    check_output(args.output)
     documents = list(read_inputs(args))
     if any(document.mentions is None for document in documents):
         documents = resolver_from(args).detect(documents, progress=not args.quiet)

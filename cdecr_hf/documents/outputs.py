@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from functools import partial
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple
 from cdecr_hf.documents.atomic import atomic_path, check_writable, is_stream, same_file
 from cdecr_hf.documents.columns import Columns
 from cdecr_hf.documents.decoding import opened
-from cdecr_hf.documents.endings import DOCUMENT_ENDINGS, JSON_ENDINGS, TABLE_ENDINGS, output_ending
+from cdecr_hf.documents.endings import DOCUMENT_ENDINGS, JSON_ENDINGS, TABLE_ENDINGS, ending_of, output_ending
 from cdecr_hf.documents.errors import InputError
 from cdecr_hf.documents.json_files import json_entries
 from cdecr_hf.documents.mention_table import MENTION_COLUMNS
@@ -22,6 +23,7 @@ _STORE_FILE, _STORE_LOCK, _STORE_INDEX = "events.sqlite", "writer.lock", "index"
 # A table is known by its first columns, since later versions add others.
 _FIRST_COLUMNS = 3
 _HEAD = 1000
+_PLACEHOLDER = re.compile(r"[\w ]{0,30}\r?\n?")
 
 
 class Kind(NamedTuple):
@@ -60,7 +62,7 @@ def check_output(
     if any(same_file(path, source) for source in inputs):
         if not _holds(kind.keeps, path):
             raise lossy_replacement(path)
-    elif Path(path).stat().st_size and not _holds(kind.is_earlier, path):
+    elif not (_holds(_is_placeholder, path) or _holds(kind.is_earlier, path)):
         raise InputError(f"{path} exists, and does not hold {kind.name}; name another file, or delete it first")
 
 
@@ -94,6 +96,13 @@ def _holds(test: Callable[[Path], bool], path: str | Path) -> bool:
 def _head(path: Path) -> str:
     with opened(path) as file:
         return file.read(_HEAD)
+
+
+def _is_placeholder(path: Path) -> bool:
+    """Whether the file is empty, or holds a word or two such as "pending" under an ending that no article has."""
+    if not path.stat().st_size:
+        return True
+    return ending_of(path) in (*DOCUMENT_ENDINGS, ".html") and bool(_PLACEHOLDER.fullmatch(_head(path)))
 
 
 def _records(path: Path) -> Iterator[Any]:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from cdecr_hf.models.configuration import FusedEncoderConfig
 
 Tokens = tuple[int, ...]
+_MOST_TOKENS_A_CHARACTER = 4  # One for each byte.
 
 
 class Excerpt(NamedTuple):
@@ -116,6 +118,15 @@ class Windower:
         summaries = [summary for _, mention, _, _ in wanted if (summary := self._summary_text(mention))]
         passages = self._tokenize([text for *_, text in wanted] + summaries)
         return [self._place(document, mention, start, text, passages) for document, mention, start, text in wanted]
+
+    def check(self, document: Document) -> None:
+        """Raise what `places` would. Only the mentions that could be too long are tokenised."""
+
+        def may_be_too_long(mention: Mention) -> bool:
+            summary = mention.summary.end - mention.summary.start if mention.summary else 0
+            return max(mention.end - mention.start, summary) * _MOST_TOKENS_A_CHARACTER > self.longest_mention
+
+        self.places([replace(document, mentions=tuple(filter(may_be_too_long, document.mentions or ())))])
 
     def tiles(self, document: Document) -> Iterator[Tile]:
         """Windows that cover every sentence: the ones that `places` gives for mentions without a summary."""

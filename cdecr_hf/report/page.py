@@ -11,7 +11,8 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from cdecr_hf.documents import Document, InputError, atomic_path
+from cdecr_hf.documents import Document, InputError
+from cdecr_hf.documents.outputs import output_path
 from cdecr_hf.report.content import report_content
 
 
@@ -48,7 +49,7 @@ def write_report(documents: Iterable[Document], path: str | Path, **options: Any
     if Path(path).is_dir():
         raise InputError(f"{path} is a folder; name a file, such as report.html")
     page = render_report(documents, **options)
-    with atomic_path(path) as scratch:
+    with output_path(path) as scratch:
         scratch.write_bytes(page)
 
 

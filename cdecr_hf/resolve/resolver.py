@@ -101,8 +101,14 @@ class Resolver:
             summaries: Whether to read the summaries that mentions have.
             columns: `text_column` and the other options of `as_documents`.
         """
-        checked = list(as_documents(documents, **columns))
+        checked = list(as_documents(documents, check=self.check, **columns))
         return Result(list(self.label(checked, summaries=summaries, progress=progress)))
+
+    def check(self, document: Document) -> None:
+        """Refuse a document with a mention that is longer than the model reads."""
+        self.encoder.windower.check(document)
+        if self.config.cross_encoder_config:
+            self._pair_windower.check(document)
 
     def detect(self, documents: Iterable[Any], *, progress: bool = True) -> list[Document]:
         """The documents, with detected mentions in those that had no `mentions`."""

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from cdecr_hf.cli import main
 from cdecr_hf.documents import Document, InputError, as_documents, from_record, read_documents, to_record, values
 
 QUAKE = "A quake hit Aceh on Tuesday."
@@ -164,3 +165,11 @@ def test_a_document_that_a_later_check_refuses_is_one_refused_record(save):
     documents = read_documents(save("a.jsonl", '"good"\n"bad"'), skip_bad="bad.jsonl")
     assert [document.text for document in as_documents(documents, check=check)] == ["good"]
     assert json.loads(Path("bad.jsonl").read_text())["place"] == "a.jsonl, line 2"
+
+
+def test_a_mention_too_long_for_the_model_is_one_refused_record(save, tiny_checkpoint):
+    records = [{"id": end, "text": "mill " * 400, "mentions": [{"start": 0, "end": end}]} for end in (1999, 4)]
+    command = ["resolve", save("a.json", json.dumps(records)), "--model", str(tiny_checkpoint), "--quiet"]
+    assert main([*command, "--output", "o.jsonl", "--skip-bad", "bad.jsonl"]) == 0
+    assert read("id", "o.jsonl") == ["4"]
+    assert "tokens long" in json.loads(Path("bad.jsonl").read_text())["error"]

@@ -123,6 +123,9 @@ def test_a_mention_too_long_for_any_input_is_refused_by_name(tokenizer):
     document = Document("d", "mill " * 400, mentions=(Mention("m7", 0, 1999),))
     with pytest.raises(InputError, match=r'"m7" is \d+ tokens long'):
         Windower(tokenizer, FusedEncoderConfig()).places([document])
+    with pytest.raises(InputError, match=r'"m7" is \d+ tokens long'):
+        Windower(tokenizer, FusedEncoderConfig()).check(document)
+    Windower(tokenizer, FusedEncoderConfig()).check(Document("d", document.text, mentions=(Mention("m", 0, 199),)))
 
 
 @pytest.mark.parametrize("text", ["\u200b", " ", "a \u200b"])
