@@ -24,17 +24,27 @@ def cluster(
     threshold: float,
     budget: int,
     linkage: str = "average",
+    settled: np.ndarray | None = None,
+    settled_threshold: float = 0.0,
 ) -> np.ndarray:
     """Merge the `existing` clusters (a label for each mention, from 0 up) along the candidate pairs `a`, `b`.
 
     Candidates that reach `threshold` propose merges, most probable first. A merge happens if the mean probability
     of up to `budget` pairs across the two clusters reaches it too, so one wrong link cannot fuse two events.
+    Two clusters that both have a `settled` mention must also reach `settled_threshold`.
     Returns, for each mention, the least existing label in its cluster.
 
     A proposal that is the best for both of its clusters cannot be affected by any other, so each round takes all
     such proposals at once, and asks `score` once.
     """
     clusters = _Clusters(existing, budget)
+    if settled is not None:
+        clusters.settled[existing[settled]] = True
+
+    def required(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        both = clusters.settled[x] & clusters.settled[y]
+        return np.where(both, np.float32(max(threshold, settled_threshold)), np.float32(threshold))
+
     proposing = (probability >= threshold) & (existing[a] != existing[b])
     x, y, expected = existing[a[proposing]], existing[b[proposing]], probability[proposing].astype(np.float32)
     checked = (clusters.size[x] == 1) & (clusters.size[y] == 1)
@@ -50,7 +60,7 @@ def cluster(
         turn = np.flatnonzero((best[x] == rank) & (best[y] == rank))
         mean, unchecked = expected[turn], ~checked[turn]
         mean[unchecked] = clusters.mean_across(x[turn[unchecked]], y[turn[unchecked]], score)
-        merging = turn[(mean >= threshold) & ((mean >= expected[turn] - SLACK) | (not average))]
+        merging = turn[(mean >= required(x[turn], y[turn])) & ((mean >= expected[turn] - SLACK) | (not average))]
         expected[turn], checked[turn] = mean, True
 
         grown = clusters.merge(x[merging], y[merging])
@@ -58,7 +68,7 @@ def cluster(
         best[grown] = -1
         stale = (best[x] < 0) | (best[y] < 0)
         checked &= ~stale
-        keep = (x != y) & (expected >= threshold)
+        keep = (x != y) & (expected >= required(x, y))
         if average:
             _pool_repeats(x, y, expected, keep, np.flatnonzero(stale & keep))
         x, y, expected, checked, tie = x[keep], y[keep], expected[keep], checked[keep], tie[keep]
@@ -84,6 +94,7 @@ class _Clusters:
     def __init__(self, labels: np.ndarray, budget: int) -> None:
         self.budget, self.size = budget, np.bincount(labels)
         self.parent = np.arange(len(self.size), dtype=labels.dtype)
+        self.settled = np.zeros(len(self.size), bool)
         self.by_priority = np.random.default_rng(0).permutation(len(labels))
         self.sample = np.full((len(self.size), min(budget, MOST_A_SIDE)), len(labels), np.int32)
         priorities = np.argsort(labels[self.by_priority], kind="stable")
@@ -107,6 +118,7 @@ class _Clusters:
         both = np.concatenate([self.sample[kept], self.sample[gone]], axis=1)
         self.sample[kept] = np.sort(both, axis=1)[:, : self.sample.shape[1]]
         self.size[kept] += self.size[gone]
+        self.settled[kept] |= self.settled[gone]
         self.parent[gone] = kept
         return kept
 

@@ -72,6 +72,8 @@ def link(
             threshold=rules.threshold,
             budget=rules.merge_budget,
             linkage=rules.linkage,
+            settled=rules.settled,
+            settled_threshold=rules.settled_threshold,
         )
         scored, probabilities = np.concatenate([scored, keys[new]]), np.concatenate([probabilities, probability])
     return Links(labels, *pairs_of(scored), probabilities)

@@ -26,6 +26,8 @@ class Rules:
     """Which rules hold, and when two clusters merge; `CdecrConfig` explains the fields.
 
     `boilerplate` marks the table's rows whose sentence is boilerplate. By default the table's own documents decide.
+    `settled` marks rows whose events have been published: two of those merge only at `settled_odds` times the odds
+    of `threshold`.
     """
 
     names: Sequence[str]
@@ -34,10 +36,16 @@ class Rules:
     merge_budget: int
     linkage: str
     boilerplate: np.ndarray | None = None
+    settled: np.ndarray | None = None
+    settled_odds: float = 1
 
     @classmethod
     def of(cls, config: "CdecrConfig") -> "Rules":
         return cls(config.rules, config.rule_thresholds or {}, config.threshold, config.merge_budget, config.linkage)
+
+    @property
+    def settled_threshold(self) -> float:
+        return self.threshold * self.settled_odds / (self.threshold * self.settled_odds + 1 - self.threshold)
 
     def applied_to(self, scorer: Scorer, table: MentionTable) -> Scorer:
         """The scorer, with 0 for the table's pairs that a rule forbids."""

@@ -3,13 +3,14 @@
 Only a bounded set of stored mentions is loaded: the batch's neighbours, and a sample of their events to check merges.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from sqlite3 import Connection
 
 import numpy as np
 
-from cdecr_hf.linking import MentionTable, Neighbours, Rules, link
-from cdecr_hf.models.pairing import pair_keys, pairs_of
+from cdecr_hf.linking import Candidates, MentionTable, Rules, link
+from cdecr_hf.linking.window import day_of, first_days, neighbours_within
+from cdecr_hf.models.pairing import pair_keys
 from cdecr_hf.resolve.store import records
 from cdecr_hf.resolve.store.database import ROW_BITS
 from cdecr_hf.resolve.store.index import Index
@@ -18,6 +19,9 @@ from cdecr_hf.resolve.store.index import Index
 DOCUMENTS_EACH, DOCUMENTS_AT_LEAST = 10, 500
 MENTIONS_EACH, MENTIONS_AT_LEAST = 3, 10_000
 MOST_SAMPLED = 16
+# Two stored events were found to differ once, and an article that just tips the balance is wrong more often than right.
+# So they merge only at this many times the odds that any other merge needs; `benchmarks.feed merges` compares values.
+MERGE_ODDS = 8
 
 
 @dataclass(frozen=True)
@@ -48,29 +52,24 @@ class _Budget:
 
 @dataclass
 class _BatchCandidates:
-    """The new mentions' neighbours among themselves, within the window; and once, their `stored` neighbours."""
+    """The new mentions' neighbours among themselves; and once, their `stored` neighbours."""
 
     table: MentionTable
-    own: Neighbours
+    own: Candidates
     stored: np.ndarray
-    days: np.ndarray
-    since: np.ndarray
 
     def propose(self, labels: np.ndarray) -> np.ndarray:
-        keys = self.own.propose(labels)
-        a, b = pairs_of(keys)
-        keys = keys[(self.days[a] >= self.since[b]) & (self.days[b] >= self.since[a])]
-        keys, self.stored = np.union1d(keys, self.stored), self.stored[:0]
+        keys, self.stored = np.union1d(self.own.propose(labels), self.stored), self.stored[:0]
         return keys
 
 
-def attach(index: Index, table: MentionTable, days: np.ndarray, window: int | None) -> Attachment:
-    """Link the table's mentions, which have these `days`, with the events of the index's store."""
+def attach(index: Index, table: MentionTable, window: int | None) -> Attachment:
+    """Link the table's mentions with the events of the index's store."""
     db, resolver, config, new = index.db, index.resolver, index.resolver.config, len(table)
     budget = _Budget(
         max(DOCUMENTS_AT_LEAST, DOCUMENTS_EACH * len(table.counts)), max(MENTIONS_AT_LEAST, MENTIONS_EACH * new)
     )
-    since = np.zeros_like(days) if window is None else np.where(days == records.UNDATED, 0, days - window)
+    since = first_days(np.array([day_of(document) for document in table.documents])[table.document_of], window)
     hits = index.search(table.keys(np.arange(new)), since, config.neighbours)
     hits = _in_best_documents(hits, table.counts, budget.documents)
     queries, _, neighbours, found = hits[budget.admits(hits[:, 2], hits[:, 1])].T
@@ -80,11 +79,10 @@ def attach(index: Index, table: MentionTable, days: np.ndarray, window: int | No
         loaded = records.table_of(db, resolver, stored)
         table = MentionTable.join([table, loaded], [*table.documents, *loaded.documents])
     existing = np.concatenate([np.arange(new), new + np.unique(events, return_inverse=True)[1]])
-    own = Neighbours.of(table, config, np.arange(new, dtype=np.int32))
-    candidates = _BatchCandidates(
-        table, own, pair_keys(queries, new + np.searchsorted(stored, neighbours)), days, since
-    )
-    links = link(candidates, resolver.scorer, Rules.of(config), existing)
+    own = neighbours_within(table, config, window, new)
+    candidates = _BatchCandidates(table, own, pair_keys(queries, new + np.searchsorted(stored, neighbours)))
+    rules = replace(Rules.of(config), settled=np.arange(len(table)) >= new, settled_odds=MERGE_ODDS)
+    links = link(candidates, resolver.scorer, rules, existing)
 
     confidence, events = links.confidence(config.calibration).round(3), np.concatenate([np.zeros(new, int), events])
     return Attachment(links.labels, confidence, events, new + np.flatnonzero(lone), stored[lone])

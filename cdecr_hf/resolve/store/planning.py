@@ -7,6 +7,7 @@ from sqlite3 import Connection
 from cdecr_hf.documents import Document, InputError, without_story
 from cdecr_hf.documents.errors import shown
 from cdecr_hf.documents.spool import Spool
+from cdecr_hf.linking.window import day_of
 from cdecr_hf.resolve.store import naming, records
 
 BATCH_DOCUMENTS, BATCH_CHARACTERS = 1_000, 4_000_000
@@ -45,7 +46,7 @@ def batches(documents: Sequence[Document], positions: Iterable[int]) -> Iterator
     chosen = ((position, documents[position]) for position in positions)
     batch: list[int] = []
     filled = 0
-    for *_, length, position in sorted((records.day_of(d), records.ticket_of(d), len(d.text), n) for n, d in chosen):
+    for *_, length, position in sorted((day_of(d), records.ticket_of(d), len(d.text), n) for n, d in chosen):
         batch.append(position)
         filled += length
         if len(batch) == BATCH_DOCUMENTS or filled >= BATCH_CHARACTERS:

@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import date
 from itertools import groupby
 from pathlib import PurePosixPath
 from sqlite3 import Connection, DatabaseError, OperationalError
@@ -17,6 +16,7 @@ from cdecr_hf.documents import Document, Span, from_record, sentence_spans, to_r
 from cdecr_hf.documents.digest import digest
 from cdecr_hf.documents.errors import shown
 from cdecr_hf.documents.values import dump_json
+from cdecr_hf.linking.window import day_of
 from cdecr_hf.resolve.mentions import as_read, with_events
 from cdecr_hf.resolve.store.database import LIST, ROW_BITS, listed
 from cdecr_hf.resolve.store.ledger import event_id
@@ -24,13 +24,6 @@ from cdecr_hf.resolve.store.ledger import event_id
 if TYPE_CHECKING:
     from cdecr_hf.linking.table import MentionTable
     from cdecr_hf.resolve.resolver import Resolver
-
-# Later than any date, so that a document without one is inside every window.
-UNDATED = date.max.toordinal() + 1
-
-
-def day_of(document: Document) -> int:
-    return date.fromisoformat(document.date[:10]).toordinal() if document.date else UNDATED
 
 
 def ticket_of(document: Document) -> int:

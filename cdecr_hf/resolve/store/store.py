@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from cdecr_hf.documents import Document, InputError, as_documents, write_documents
 from cdecr_hf.documents.errors import shown
 from cdecr_hf.documents.spool import Spool
+from cdecr_hf.linking.window import UNDATED, check_window
 from cdecr_hf.resolve.events import Event, Result
 from cdecr_hf.resolve.store import database, ledger, opening, planning, records, removing
 from cdecr_hf.resolve.store.results import Addition, Info
@@ -121,18 +122,13 @@ class EventStore:
             "SELECT count(*) FROM documents",
             "SELECT count(*), count(DISTINCT event) FROM mentions",
             "SELECT count(*) FROM merges",
-            f"SELECT min(day), max(day) FROM documents WHERE day < {records.UNDATED}",
+            f"SELECT min(day), max(day) FROM documents WHERE day < {UNDATED}",
         )
         with opening.reading(self.folder) as db:
             documents, mentions, events, merged, *days = (n for query in queries for n in db.execute(query).fetchone())
             model = database.setting(db, "model", {}).get("name")
         first, last = (day and date.fromordinal(day).isoformat() for day in days)
         return Info(database.FORMAT_VERSION, model, documents, mentions, events, merged, first, last)
-
-
-def check_window(days: int | None) -> None:
-    if days is not None and not 0 <= days <= records.UNDATED:
-        raise InputError(f"--window-days takes a number from 0 to {records.UNDATED:,}, not {days}")
 
 
 def _require_one_process() -> None:

@@ -111,8 +111,7 @@ class Writer:
         db = self.db
         order, table = self.resolver.encode(given, summaries=summaries, progress=self.progress)
         documents = [given[position] for position in order]
-        days = np.repeat([records.day_of(document) for document in documents], table.counts)
-        found = attach(self.index, table, days, window)
+        found = attach(self.index, table, window)
         events, merged = ledger.settle(db, found.labels, found.events)
 
         # A mention that was alone, and now is not, has its confidence from its new links.
