@@ -73,12 +73,13 @@ def test_a_dry_run_prints_the_requests_and_sends_and_writes_nothing(command, cap
 
 
 def test_a_dead_server_exits_2_and_leaves_the_output_whole(command, capsys, tmp_path):
-    (output := tmp_path / "out.jsonl").write_text("earlier")
+    command.run("--output", output := tmp_path / "out.jsonl")
+    earlier = output.read_text()
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         assert command.run("--output", output, "--base-url", f"http://127.0.0.1:{closed.getsockname()[1]}/v1") == 2
     assert "cannot reach" in capsys.readouterr().err
-    assert output.read_text() == "earlier"
+    assert output.read_text() == earlier
 
 
 def test_mentions_are_detected_first_where_none_are_given(command, news, tmp_path, monkeypatch):
