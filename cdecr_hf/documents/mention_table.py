@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from cdecr_hf.documents.document import Document, Mention, Span
+from cdecr_hf.documents.prose import prose
 from cdecr_hf.documents.sentences import sentence_spans, sentences_of
 
 MENTION_COLUMNS = {
@@ -60,8 +61,9 @@ def _mentions(document: Document) -> Iterator[tuple[str, str, Mention, str]]:
     for mention in document.title_mentions:
         yield "title", title, mention, _sentence(title, ((0, len(title)),), mention)
     sentences = sentence_spans(document) if document.mentions else ()
+    visible = prose(document.text)
     for mention in document.mentions or ():
-        yield "text", document.text, mention, _sentence(document.text, sentences, mention)
+        yield "text", document.text, mention, _sentence(visible, sentences, mention)
 
 
 def _sentence(text: str, sentences: tuple[Span, ...], mention: Mention) -> str:

@@ -9,6 +9,7 @@ from statistics import median
 from sentencex import get_sentence_boundaries
 
 from cdecr_hf.documents.document import Document, Span
+from cdecr_hf.documents.prose import prose
 
 # sentencex takes quadratic time on quotes that never close, so it is given this many characters at a time.
 _WINDOW = 3000
@@ -23,10 +24,10 @@ _AFTER_TIME = re.compile(r"\.m\. +(?=((Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|[
 
 
 def sentence_spans(document: Document) -> tuple[Span, ...]:
-    """The document's own sentences, or else those found in its text: in order, without the space around them."""
+    """The document's own sentences, or else those found in its text: in order, with no space or markup around."""
     if document.sentences:
         return document.sentences
-    text = document.text
+    text = prose(document.text)
     starts = [start + offset for start, end in _passages(text) for offset in _sentence_starts(text[start:end])]
     spans = []
     for start, end in pairwise([*starts, len(text)]):
