@@ -12,6 +12,7 @@ from cdecr_hf.cli.model import add_model_arguments, processes, resolver_from
 from cdecr_hf.documents import Document, InputError, as_documents, write_documents
 from cdecr_hf.documents.outputs import RESOLVED
 from cdecr_hf.documents.spool import Spool
+from cdecr_hf.linking.window import check_window
 from cdecr_hf.resolve.events import Result
 from cdecr_hf.resolve.summarizing import summarize_for
 from cdecr_hf.summarize import Summarizer
@@ -30,13 +31,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--output", metavar="FILE", help=".jsonl, .json, .csv, .tsv, .parquet or .conll (default: standard output)")
     add("--no-summaries", action="store_true", help="do not read the summaries that mentions have")
+    add("--window-days", type=int, metavar="N", help="look for a document's events at most N days before its date")
     add_model_arguments(parser)
     add_llm_arguments(parser, required=False)
     add("--llm-budget", type=float, metavar="SHARE", help="summarise only this share of mentions, the most doubtful")
     add = parser.add_argument_group("event store").add_argument
     add("--store", metavar="DIR", help="add the documents to the events kept in this folder, which is made if need be")
     add("--replace", action="store_true", help="let a document replace a different stored one that has its id")
-    add("--window-days", type=int, metavar="N", help="look for a document's events at most N days before its date")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -47,37 +48,41 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--no-summaries would ignore what --llm writes; give one of them")
     if size > 1 and (summarizer or "-" in args.inputs):
         raise InputError("several processes cannot share --llm or standard input; write the documents to a file first")
-    if args.store is None and (args.replace or args.window_days is not None):
-        raise InputError("--replace and --window-days need --store DIR")
+    if args.store is None and args.replace:
+        raise InputError("--replace needs --store DIR")
     if size > 1 and args.store is not None:
         raise InputError("several processes cannot share --store; run this without `accelerate launch`")
+    check_window(args.window_days)
     # Bad input is refused before the model loads; but only the model knows all the records that are to be skipped.
     stream, load = read_inputs(args, RESOLVED), cache(partial(resolver_from, args))
-    documents: Sequence[Document] = Spool(as_documents(stream, check=load().check if args.skip_bad else None))
+    stream = as_documents(stream, check=load().check if args.skip_bad else None)
     if args.store is not None:
-        return _add_to_store(documents, load, summarizer, args)
+        return _add_to_store(stream, load, summarizer, args)
+    documents: Sequence[Document] = Spool(stream)
     resolver, progress = load(), not args.quiet and rank == 0
     failed = 0
     if summarizer:
         summarized = summarize_for(resolver, summarizer, documents, args.llm_budget, progress=progress)
         documents, failed = summarized.documents, summarized.failed
-    resolved = resolver.label(documents, summaries=not args.no_summaries, progress=progress)
+    resolved = resolver.label(
+        documents, summaries=not args.no_summaries, window_days=args.window_days, progress=progress
+    )
     if rank == 0:
         _write(resolved, len(documents), args)
     return 1 if failed else 0
 
 
 def _add_to_store(
-    documents: Sequence[Document],
+    stream: Iterable[Document],
     load: Callable[[], "Resolver"],
     summarizer: Summarizer | None,
     args: argparse.Namespace,
 ) -> int:
-    from cdecr_hf.resolve.store.store import EventStore, check_window
+    from cdecr_hf.resolve.store import EventStore
 
     # What the store would refuse is refused before the model loads, and before an LLM is paid.
-    check_window(args.window_days)
     store, failed = EventStore(args.store), 0
+    documents = Spool(store.admitted(stream) if args.skip_bad and not args.replace else stream)
     unknown = store.unknown(documents, replace=args.replace)
     resolver = load()
     if summarizer and unknown:

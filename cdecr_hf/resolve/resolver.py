@@ -15,8 +15,9 @@ from tqdm.auto import tqdm
 from cdecr_hf.documents import Document, InputError, as_documents
 from cdecr_hf.documents.digest import digest
 from cdecr_hf.hub import repository
-from cdecr_hf.linking import Links, MentionTable, Neighbours, Rules, Scorer, link
+from cdecr_hf.linking import Links, MentionTable, Rules, Scorer, link
 from cdecr_hf.linking.networks import checkpoint_scorer
+from cdecr_hf.linking.window import check_window, neighbours_within
 from cdecr_hf.models import CdecrModel
 from cdecr_hf.models.checkpoint import load_tokenizer, quiet_loading
 from cdecr_hf.models.evidence import Evidence
@@ -93,16 +94,23 @@ class Resolver:
         return str(repo)
 
     def resolve(
-        self, documents: Iterable[Any], *, summaries: bool = True, progress: bool = True, **columns: Any
+        self,
+        documents: Iterable[Any],
+        *,
+        summaries: bool = True,
+        window_days: int | None = None,
+        progress: bool = True,
+        **columns: Any,
     ) -> Result:
         """Resolve strings, dicts, `Document`s or a `datasets.Dataset`. Mentions are detected where none are given.
 
         Args:
             summaries: Whether to read the summaries that mentions have.
+            window_days: Compare only mentions whose documents are dated at most this many days apart.
             columns: `text_column` and the other options of `as_documents`.
         """
         checked = list(as_documents(documents, check=self.check, **columns))
-        return Result(list(self.label(checked, summaries=summaries, progress=progress)))
+        return Result(list(self.label(checked, summaries=summaries, window_days=window_days, progress=progress)))
 
     def check(self, document: Document) -> None:
         """Refuse a document with a mention that is longer than the model reads."""
@@ -120,11 +128,17 @@ class Resolver:
         return found
 
     def label(
-        self, documents: Sequence[Document], *, summaries: bool = True, progress: bool = True
+        self,
+        documents: Sequence[Document],
+        *,
+        summaries: bool = True,
+        window_days: int | None = None,
+        progress: bool = True,
     ) -> Iterator[Document]:
         """Resolve checked documents and stream them back in order. They are read by position and never all held."""
+        check_window(window_days)
         order, table = self.encode(documents, summaries=summaries, progress=progress)
-        links = self.cluster(table, progress=progress)
+        links = self.cluster(table, window_days=window_days, progress=progress)
         names, confidence = _by_size(links.labels), links.confidence(self.config.calibration).round(3)
         rows_of = dict(zip(order, table.rows(), strict=True))
 
@@ -173,9 +187,10 @@ class Resolver:
             places=self._pair_windower.places(documents) if self.config.cross_encoder_config else [],
         )
 
-    def cluster(self, table: MentionTable, *, progress: bool = False) -> Links:
+    def cluster(self, table: MentionTable, *, window_days: int | None = None, progress: bool = False) -> Links:
         """Link a table's mentions with the checkpoint's settings."""
-        return link(Neighbours.of(table, self.config), self.scorer, Rules.of(self.config), progress=progress)
+        candidates = neighbours_within(table, self.config, window_days, len(table))
+        return link(candidates, self.scorer, Rules.of(self.config), progress=progress)
 
     def _read(
         self,

@@ -58,3 +58,10 @@ def test_reading_and_removing_import_no_torch(add, store, tmp_path):
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
     assert {d.id for d in read_documents(tmp_path / "all.jsonl")} == {d.id for d in NEWS[1:]}
     assert NEWS[1].text in (tmp_path / "all.html").read_text()
+
+
+def test_skip_bad_makes_a_changed_title_one_refused_record(resolve, store, tmp_path):
+    resolve(NEWS[:1])
+    assert resolve([replace(NEWS[0], title="Changed"), NEWS[1]], "--skip-bad", tmp_path / "bad.jsonl") == 0
+    assert [(d.id, d.title) for d in store.documents()] == [(NEWS[0].id, None), (NEWS[1].id, None)]
+    assert "another title" in json.loads((tmp_path / "bad.jsonl").read_text())["error"]

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
 from sqlite3 import Connection
 
-from cdecr_hf.documents import Document
+from cdecr_hf.documents import Document, InputError
+from cdecr_hf.documents.text_files import text_record
 from cdecr_hf.resolve.store import records
 from cdecr_hf.resolve.store.database import LIST, column, listed
 
@@ -66,8 +68,9 @@ def _as_stored(db: Connection, given: Document) -> Document:
 
 def _has_front_matter_too(stored: Document, given: Document) -> bool:
     """Stores of format version 1 took a file's front matter for part of its text."""
-    before, _, body = stored.text.partition("\n---")
-    return before.startswith("---") and body.strip() == given.text.strip()
+    with suppress(InputError):
+        return stored.text != given.text and text_record(stored.text)["text"] == given.text
+    return False
 
 
 def _overlap(a: Document, b: Document) -> float:

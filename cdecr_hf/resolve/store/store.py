@@ -52,9 +52,23 @@ class EventStore:
 
         check_window(window_days)
         _require_one_process()
-        checked = documents if isinstance(documents, Spool) else list(as_documents(documents, **columns))
+        if not isinstance(documents, Spool):
+            stream = as_documents(documents, check=resolver.check, **columns)
+            documents = list(self.admitted(stream) if columns.get("skip_bad") and not replace else stream)
         with opening.writing(self.folder, create=True) as db:
-            return Writer(db, self.folder, resolver, progress).add(checked, summaries, replace, window_days)
+            return Writer(db, self.folder, resolver, progress).add(documents, summaries, replace, window_days)
+
+    def admitted(self, documents: Iterable[Any]) -> Iterator[Document]:
+        """Stream checked documents. One that conflicts with a stored one is a refused record, as `skip_bad` needs."""
+        if not opening.exists(self.folder):
+            yield from as_documents(documents)
+            return
+        with opening.reading(self.folder) as db:
+
+            def check(document: Document) -> None:
+                planning.unknown(db, planning.as_taken(db, [document], False), False)
+
+            yield from as_documents(documents, check=check)
 
     def unknown(self, documents: Iterable[Document], *, replace: bool = False) -> list[int]:
         """The positions of the documents that `add` would encode. It refuses the same documents as `add`."""
