@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from cdecr_hf.documents import Document, InputError, Span, sentence_spans
+from cdecr_hf.documents.prose import prose, why_unread
 from cdecr_hf.linking.rules import may_be_detected
 from cdecr_hf.models import CdecrModel
 from cdecr_hf.models.collator import Collator, by_length
@@ -27,7 +28,16 @@ class MentionEncoder:
 
     def __call__(self, documents: Sequence[Document]) -> tuple[list[Document], np.ndarray]:
         """The documents with their sentences and mentions, and a row for each of those mentions."""
-        documents = [replace(d, sentences=sentence_spans(d)) for d in documents]
+        marked, vectors = self._encode([self._readable(document) for document in documents], documents)
+        return [replace(d, text=given.text) for d, given in zip(marked, documents, strict=True)], vectors
+
+    def _readable(self, document: Document) -> Document:
+        """The document without its markup. Nothing is detected in one that is not English."""
+        if document.mentions is None and self.model.detector and why_unread(document):
+            document = replace(document, mentions=())
+        return replace(document, text=prose(document.text), sentences=sentence_spans(document))
+
+    def _encode(self, documents: list[Document], originals: Sequence[Document]) -> tuple[list[Document], np.ndarray]:
         given = self.windower.places(documents)
         tiles: dict[Window, list[tuple[int, Tile]]] = defaultdict(list)
         for index, document in enumerate(documents):
@@ -40,7 +50,9 @@ class MentionEncoder:
         places, remaining, rules = [], iter(given), self.model.config.rules
         for index, document in enumerate(documents):
             if document.mentions is None:
-                found = {_trim(document.text, *span): place for span, place in detected[index].items()}
+                found = {
+                    _trim(document.text, originals[index].text, *span): place for span, place in detected[index].items()
+                }
                 spans = sorted((a, b) for a, b in found if a < b and may_be_detected(document.text[a:b], rules))
                 documents[index] = with_mentions(document, spans)
                 places += [found[span] for span in spans]
@@ -86,7 +98,8 @@ class MentionEncoder:
             )
 
 
-def _trim(text: str, start: int, end: int) -> Span:
-    """Some tokenizers count the space before a word as part of it."""
-    words = text[start:end]
-    return end - len(words.lstrip()), start + len(words.rstrip())
+def _trim(text: str, original: str, start: int, end: int) -> Span:
+    """A span without the space that some tokenizers count as part of a word, and cut where markup starts."""
+    start = end - len(text[start:end].lstrip())
+    end = next((n for n in range(start, end) if text[n].isspace() and not original[n].isspace()), end)
+    return start, start + len(text[start:end].rstrip())
