@@ -14,6 +14,7 @@ from tqdm.auto import tqdm
 
 from cdecr_hf.documents import Document, InputError, as_documents
 from cdecr_hf.documents.digest import digest
+from cdecr_hf.documents.prose import as_prose
 from cdecr_hf.hub import repository
 from cdecr_hf.linking import Links, MentionTable, Rules, Scorer, link
 from cdecr_hf.linking.networks import checkpoint_scorer
@@ -177,14 +178,15 @@ class Resolver:
 
     def table_of(self, documents: Sequence[Document], vectors: np.ndarray) -> MentionTable:
         """The table of documents that have been encoded already."""
+        visible = [as_prose(document) for document in documents]
         return MentionTable(
             documents=documents,
             counts=np.array([len(document.mentions or ()) for document in documents], np.int64),
             spans=np.array([(m.start, m.end) for d in documents for m in d.mentions or ()], np.int32).reshape(-1, 2),
             vectors=vectors,
             view_size=self.config.view_size,
-            evidence=Evidence.of(documents, self.model.linker.idf.cpu().numpy()) if self.model.linker else None,
-            places=self._pair_windower.places(documents) if self.config.cross_encoder_config else [],
+            evidence=Evidence.of(visible, self.model.linker.idf.cpu().numpy()) if self.model.linker else None,
+            places=self._pair_windower.places(visible) if self.config.cross_encoder_config else [],
         )
 
     def cluster(self, table: MentionTable, *, window_days: int | None = None, progress: bool = False) -> Links:
