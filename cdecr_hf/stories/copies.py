@@ -27,6 +27,9 @@ LEAST_SHARED_SHINGLES = 0.7
 WORDS_A_CHANGED_FACT = 150
 # Two texts that each have this many words of their own before they last agree share only a footer.
 OWN_WORDS = 6
+# A headline is judged by its words of this many letters, if it has so many of them.
+TELLING_LETTERS = 5
+HEADLINE_WORDS = 3
 
 _FACT = re.compile(r"\b(?=([a-z]+ [a-z]+|[A-Z]\w+ [a-z]+) [$£€]?([A-Z\d][\w.,]*\w|\d))")
 _UNDATED = "9"  # It sorts after every date.
@@ -75,8 +78,8 @@ class _Text:
     """The part of a document that a copy repeats: the text, or else a headline that stands alone."""
 
     def __init__(self, document: Document) -> None:
-        title, text = title_and_text(document)
-        self.text = text or title or document.text
+        self.title, text = title_and_text(document)
+        self.text = text or self.title or document.text
         self.words = words_of(self.text)
 
     @cached_property
@@ -90,6 +93,8 @@ class _Text:
         return hashes.view(np.int64)
 
     def copies(self, original: "_Text") -> bool:
+        if not self._has_subject_of(original):
+            return False
         if self.words == original.words:
             return True
         if np.isin(self.shingles, original.shingles).mean() < LEAST_SHARED_SHINGLES:
@@ -97,6 +102,13 @@ class _Text:
         if min(self._own_words(original), original._own_words(self)) >= OWN_WORDS:
             return False
         return self._changed_facts(original) <= len(self.words) // WORDS_A_CHANGED_FACT
+
+    def _has_subject_of(self, other: "_Text") -> bool:
+        """Outlets rewrite headlines. But where one shares no word with the other, a scraper got the wrong text."""
+        headline = {word for word in words_of(self.title.lower()) if len(word) >= TELLING_LETTERS}
+        if len(headline) < HEADLINE_WORDS or not other.title:
+            return True
+        return not headline.isdisjoint(words_of(f"{other.title} {other.text}".lower()))
 
     def _own_words(self, other: "_Text") -> int:
         """How many words, but for names, only this text has before its last shared shingle."""

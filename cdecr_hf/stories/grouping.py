@@ -13,7 +13,7 @@ from cdecr_hf.stories.similarity import Profile, Similarity
 from cdecr_hf.stories.terms import Frequencies
 
 # Two groups of articles are one story if the mean similarity across them, over at most so many pairs, reaches this.
-THRESHOLD = 0.14
+THRESHOLD = 0.12
 PAIRS_A_MERGE = 64
 
 

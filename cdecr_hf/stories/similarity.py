@@ -19,11 +19,11 @@ EVENT_WEIGHT = 0.15
 EVENT_CHARACTERS = 1500
 # Articles long apart keep this share of their similarity; the rest fades over about so many days.
 LASTING_SHARE = 0.5
-FADING_DAYS = 2
+FADING_DAYS = 3
 # Articles on a subject that fills the collection (a government, a war) all look alike, so they need more in common.
 # The bound keeps a story whole when it is the story itself that fills the collection.
-COMMONNESS_WEIGHT = 2.5
-MOST_COMMONNESS = 0.05
+COMMONNESS_WEIGHT = 4.5
+MOST_COMMONNESS = 0.033
 # Articles whose names have a lower cosine lose similarity in proportion: the same words, about another town.
 SAME_NAMES = 0.03
 # For each of its search terms, an article is compared with this many others that have it, the nearest in date.
