@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from cdecr_hf.cli.score import add_file_arguments
+from cdecr_hf.cli.score import add_file_arguments, read_files
 from cdecr_hf.documents import InputError
 from cdecr_hf.documents.errors import printable
 
@@ -14,14 +14,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from cdecr_hf.scoring import analyze, read_key_and_response
+    from cdecr_hf.scoring import analyze
 
     if args.examples < 0:
         raise InputError(f"--examples is {args.examples}; it must be 0 or more")
-    analysis = analyze(*read_key_and_response(args.key, args.response), examples=args.examples)
+    key, response, block_rule = read_files(args)
+    analysis = analyze(key, response, examples=args.examples)
     if args.json:
-        print(json.dumps(analysis.to_dict()))
+        print(json.dumps(analysis.to_dict() | ({"cluster_numbers": block_rule} if block_rule else {})))
         return 0
+    if block_rule:
+        print(f"Cluster numbers hold {block_rule}.")
 
     kinds = [
         ("FPA", analysis.fpa, "wrong links within an event type"),

@@ -28,6 +28,9 @@ _BEGIN = re.compile(r"#\s*begin document(.*)")
 _END = re.compile(r"#\s*end document")
 _BRACKET = re.compile(r"(\(?)([^()|]+)(\)?)")
 _LABEL = re.compile(r"-|_|(?:(?:\([^()|]++\)?|[^()|]++\))\|?)++")
+# The official scorer passes over a number without a bracket, which some files put on a mention's inner rows.
+_BARE_NUMBER = re.compile(r"(?<![^|])[0-9]++(?:\||$)")
+_WORD_COLUMN = 3
 _SPAN = re.compile(r"([0-9]{1,10}):([0-9]{1,10})")
 
 
@@ -59,18 +62,19 @@ def is_conll(path: str | Path) -> bool:
         return False
 
 
-def read_conll(path: str | Path, *, key: Iterable[Document] = ()) -> Iterator[Document]:
+def read_conll(path: str | Path, *, key: Iterable[Document] = (), across_blocks: bool = False) -> Iterator[Document]:
     """Stream a file's documents: the articles that `write_conll` wrote, or else one document a block.
 
     Rows are known by position, whatever their words. So give a response its `key`, as read by this function, and
-    it takes the key's words and offsets.
+    it takes the key's words and offsets. A cluster number holds within its block, unless `across_blocks`.
     """
     keys = {document.id: document for document in key}
     seen = set()
     try:
         with _open(path) as file:
             for name, rows in _blocks(file):
-                for line, document in _articles(rows) if name == _COLLECTION else _by_position(name, rows, keys):
+                own = name == _COLLECTION
+                for line, document in _articles(rows) if own else _by_position(name, rows, keys, across_blocks):
                     if document.id in seen:
                         raise _LineError(line, f"document {document.id!r} appears a second time")
                     seen.add(document.id)
@@ -81,6 +85,12 @@ def read_conll(path: str | Path, *, key: Iterable[Document] = ()) -> Iterator[Do
         raise InputError(f"{path} is not UTF-8; save it as UTF-8") from None
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"{path} is not a whole gzip file: {error}") from None
+
+
+def own_number(document: Document, mention: Mention) -> str | None:
+    """The cluster number that a mention has in its file, if that was read as holding within its block."""
+    block, _, number = (mention.cluster or "").rpartition(" ")
+    return number if block == document.id else None
 
 
 def write_conll(documents: Iterable[Document], file: IO[str]) -> None:
@@ -122,16 +132,18 @@ def _blocks(file: IO[str]) -> Iterator[tuple[str, Iterator[_Row]]]:
         if begin := _BEGIN.match(text):
             yield " ".join(begin[1].split()), rows(number)
         elif text[0] != "#":
-            raise _LineError(number, 'expected "#begin document" before this row')
+            raise _LineError(number, 'expected "#begin document" before this row; only CoNLL-2012 files are read')
 
 
 def _brackets(rows: Sequence[_Row]) -> list[_Bracket]:
     """The paired brackets of the last column, in the order in which they open."""
     found: list[_Bracket] = []
     unclosed: dict[str, list[int]] = defaultdict(list)
+    has_brackets = any("(" in fields[-1] for _, fields in rows)
     for position, (line, fields) in enumerate(rows):
-        label = fields[-1]
-        if label in ("-", "_"):
+        # With no bracket in the whole block, numbers mean that the last column is another one.
+        label = _BARE_NUMBER.sub("", fields[-1]) if has_brackets else fields[-1]
+        if label in ("-", "_", ""):
             continue
         if not _LABEL.fullmatch(label):
             raise _LineError(line, f"the last column is {label[:40]!r}; expected - or brackets such as (3), (3 or 3)")
@@ -159,12 +171,24 @@ def _mentions(name: str, labelled: Iterable[tuple[Span, str]]) -> tuple[Mention,
     return tuple(Mention(f"{name}-{n}", *span, cluster) for n, (span, cluster) in enumerate(clusters.items()))
 
 
-def _by_position(name: str, block: Iterator[_Row], keys: Mapping[str, Document]) -> Iterator[tuple[int, Document]]:
+def _words(rows: Sequence[_Row]) -> list[str]:
+    """CoNLL-2012's column of words or, if that holds only numbers or is missing, the nearest that does not."""
+    width = min(len(fields) for _, fields in rows) - 1
+    for column in (*range(_WORD_COLUMN, width), *reversed(range(min(_WORD_COLUMN, width)))):
+        words = [fields[column] for _, fields in rows]
+        if not all(map(str.isdecimal, words)) and (column or len(set(words)) > 1):  # The first may name the block.
+            return words
+    return [_NO_WORD] * len(rows)
+
+
+def _by_position(
+    name: str, block: Iterator[_Row], keys: Mapping[str, Document], across_blocks: bool
+) -> Iterator[tuple[int, Document]]:
     """A block from elsewhere as one document, whose text is its words with a space between them."""
     rows = list(block)
     if not rows:
         return
-    own = [fields[3] if len(fields) > 4 else _NO_WORD for _, fields in rows]
+    own = _words(rows)
     key = keys.get(name)
     words = key.text.split(" ") if key else own
     if len(words) != len(rows):
@@ -178,7 +202,7 @@ def _by_position(name: str, block: Iterator[_Row], keys: Mapping[str, Document])
         if span in key_spans and own[first] != words[first] and not {own[first], words[first]} & {"_", "-", "[WORD]"}:
             cause = f"this row holds {own[first]!r} where the key's holds {words[first]!r}"
             raise _LineError(rows[first].line, f"{cause}; both files must list the same rows in the same order")
-        labelled.append((span, f"{name} {cluster}"))
+        labelled.append((span, cluster if across_blocks else f"{name} {cluster}"))
     yield rows[0].line, Document(name, " ".join(words), mentions=_mentions(name, labelled))
 
 

@@ -1,8 +1,12 @@
 """The one error that users are meant to read."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+# From the clause of a message that names an option, to its end.
+_OPTION_ADVICE = re.compile(r"[;?] [^;?]* --[a-z]+\b.*")
 
 
 class InputError(ValueError):
@@ -16,6 +20,15 @@ def located(place: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
+
+
+@contextmanager
+def advising(advice: str) -> Iterator[None]:
+    """For a command that lacks the input options: `advice` takes the place of any that names one."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(_OPTION_ADVICE.sub(lambda _: f"; {advice}", str(error))) from None
 
 
 def printable(text: str) -> str:

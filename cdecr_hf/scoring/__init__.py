@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from cdecr_hf.documents import InputError
-from cdecr_hf.scoring.alignment import Alignment, align, detection_score, read_key_and_response, score_documents
+from cdecr_hf.scoring.alignment import Alignment, align, detection_score, score_documents
 from cdecr_hf.scoring.analysis import Analysis, analyze
+from cdecr_hf.scoring.files import read_key_and_response
 from cdecr_hf.scoring.metrics import Score, Scores, score_labels
 from cdecr_hf.scoring.significance import Comparison, paired_test
 

@@ -7,12 +7,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 from os.path import commonprefix
-from pathlib import Path
 
 import numpy as np
 
-from cdecr_hf.documents import Document, InputError, Span, read_documents
-from cdecr_hf.documents.conll import is_conll, read_conll
+from cdecr_hf.documents import Document, InputError, Span
 from cdecr_hf.scoring.metrics import Score, Scores, ratio, score_overlap
 from cdecr_hf.scoring.overlap import ABSENT, Ints, Overlap
 
@@ -55,15 +53,6 @@ def score_documents(key: Iterable[Document], response: Iterable[Document], *, si
 def detection_score(key: Iterable[Document], response: Iterable[Document]) -> Score:
     """Score the response's mentions by exact span. Clusters are not needed."""
     return align(key, response, clusters=False).detection()
-
-
-def read_key_and_response(key: str | Path, response: str | Path) -> tuple[list[Document], Iterator[Document]]:
-    """The documents of two files, each of documents or CoNLL."""
-    key_is_conll = is_conll(key)
-    documents = list(read_conll(key) if key_is_conll else read_documents(key))
-    if is_conll(response):
-        return documents, read_conll(response, key=documents if key_is_conll else ())
-    return documents, read_documents(response)
 
 
 def align(key: Iterable[Document], *responses: Iterable[Document], clusters: bool = True) -> Alignment:
