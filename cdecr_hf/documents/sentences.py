@@ -10,17 +10,14 @@ from sentencex import get_sentence_boundaries
 
 from cdecr_hf.documents.document import Document, Span
 from cdecr_hf.documents.prose import prose
+from cdecr_hf.language.sentences import AFTER_TIME, BYLINE, LANGUAGE_CODE, OPEN_END
 
 # sentencex takes quadratic time on quotes that never close, so it is given this many characters at a time.
 _WINDOW = 3000
 _WRAP_WIDTHS = range(30, 200)
 _LINE_BREAKS = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _FIRST_WORD = re.compile(r"[\"'“‘(]*([^\W\d_]+)(?![\w@]|[.:][\w/])")
-_OPEN_END = re.compile(r"(,|\b(the|a|an|of|and|or|at|from|by|with|that|its|his|their|(Mr|Mrs|Ms|Dr)\.))$")
-_BYLINE = re.compile(r"by [A-Z].{,40}\w$")
 _LIST_ITEM = re.compile(r"([-*+•]|#+|\d{1,2}[.)])\s")
-# News says "at 5 p.m. Tuesday", which sentencex cuts in two.
-_AFTER_TIME = re.compile(r"\.m\. +(?=((Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|[A-Z]{1,3}T|UTC)\b(?!['’]))")
 
 
 def sentence_spans(document: Document) -> tuple[Span, ...]:
@@ -64,10 +61,10 @@ def _passages(text: str) -> Iterator[Span]:
 
 
 def _runs_on(line: str, following: str) -> bool:
-    if not line or not following or line.startswith("#") or _BYLINE.match(following):
+    if not line or not following or line.startswith("#") or BYLINE.match(following):
         return False
     word = _FIRST_WORD.match(following)
-    return bool((word and word[1].islower()) or _OPEN_END.search(line[-8:]))
+    return bool((word and word[1].islower()) or OPEN_END.search(line[-8:]))
 
 
 def _fills(line: str, following: str, width: float) -> bool:
@@ -81,11 +78,11 @@ def _fills(line: str, following: str, width: float) -> bool:
 
 def _sentence_starts(passage: str) -> Iterator[int]:
     passage = _LINE_BREAKS.sub(" ", passage)
-    false_starts = {time.end() for time in _AFTER_TIME.finditer(passage)}
+    false_starts = {time.end() for time in AFTER_TIME.finditer(passage)}
     position = 0
     yield 0
     while True:
-        found = get_sentence_boundaries("en", passage[position : position + _WINDOW])
+        found = get_sentence_boundaries(LANGUAGE_CODE, passage[position : position + _WINDOW])
         starts = [position + sentence["start_index"] for sentence in found[1:]]
         starts = [start for start in starts if start not in false_starts]
         if position + _WINDOW >= len(passage):
