@@ -43,13 +43,14 @@ def from_record(
         raise InputError(f"the text is longer than the limit of {MAX_TEXT:,} characters; split it")
     date = iso_date(record.get("date"), date_format, day_first)
     fallback_date = None if "date" in record else _fallback_date(record, date_format, day_first)
-    document_id = label(record.get("id"), '"id"') or _made_id(text, date, occurrences)
+    title = label(record.get("title"), '"title"')
+    document_id = label(record.get("id"), '"id"') or _made_id(text or title or "", date, occurrences)
     mentions = sequence(record.get("mentions"), '"mentions"')
     document = Document(
         id=document_id,
         text=text,
         date=date or fallback_date,
-        title=label(record.get("title"), '"title"'),
+        title=title,
         mentions=None if mentions is None else mentions_from_records(mentions, text, document_id),
         sentences=spans(record.get("sentences"), "sentences", len(text)),
         annotated=spans(record.get("annotated"), "annotated", len(text)),

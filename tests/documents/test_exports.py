@@ -77,6 +77,7 @@ def test_headlines_need_no_text_unless_another_field_seems_to_hold_it(save):
     headlines = {"articles": [{"url": "https://post.example/1", "title": QUAKE, "seendate": "20240301T101500Z"}]}
     (document,) = read_documents(save("a.json", json.dumps(headlines)))
     assert (document.title, document.text, document.date) == (QUAKE, "", "2024-03-01T10:15:00+00:00")
+    assert read("id", save("b.csv", "title\nFire")) != read("id", save("c.csv", "title\nFlood"))
     with pytest.raises(InputError, match=r'no "text" .* such as "Transcript"'):
         read("text", save("a.csv", f"title,Transcript\nQuake,{QUAKE}"))
 
