@@ -122,6 +122,9 @@ class Columns:
             prose = _prose_columns(record, plan)
             if prose or self._lacks_text(plan):
                 raise self._no_text(record, prose)
+        elif isinstance(record[column], Mapping):
+            fix = _text_advice(_prose_columns(record, plan))
+            raise InputError(f"{shown(column)} holds an object, and the text must be a string; {fix}")
         elif plain_name(column) != "text" and "text" not in self.chosen and column not in self._holds_prose:
             value = record[column]
             if isinstance(value, str) and _REFERENCE.fullmatch(value.strip()):

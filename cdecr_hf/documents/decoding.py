@@ -43,7 +43,7 @@ def opened_bytes(path: Path | None) -> Iterator[Any]:
         with ExitStack() as stack:
             binary: Any
             if path is None:
-                binary = io.BufferedReader(sys.stdin.buffer)  # type: ignore[type-var]
+                binary = io.BufferedReader(sys.stdin.buffer)
                 stack.callback(binary.detach)
             else:
                 binary = stack.enter_context(path.open("rb"))

@@ -18,11 +18,11 @@ def outlet_and_address(record: Mapping[str, Any]) -> tuple[str | None, str | Non
 def _name(value: Any) -> str | None:
     if isinstance(value, Mapping):  # NewsAPI has {"id", "name"}, and feeds have {"href", "title"}.
         value = value.get("name") or value.get("title")
-    return value if isinstance(value, str) and value.strip() else None
+    return value.strip() or None if isinstance(value, str) else None
 
 
 def _host(url: str | None) -> str | None:
     with suppress(ValueError):
-        if url and (host := urlsplit(url.strip()).hostname):
+        if url and (host := urlsplit(url).hostname):
             return host.removeprefix("www.")
     return None

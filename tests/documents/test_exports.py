@@ -96,6 +96,8 @@ def test_a_dotted_path_names_any_column(save):
         assert document == Document("1", QUAKE, "2013-07-02", source="Post", extra={"data": record["data"]})
     with pytest.raises(InputError, match=r'such as "data\.text"'):
         read("text", "a.json")
+    with pytest.raises(InputError, match=r'such as "content\.rendered"'):
+        list(as_documents({"content": {"rendered": QUAKE}}))
     with pytest.raises(InputError, match=r'--id-column is "data\.no"'):
         read("text", "a.json", text_column="data.text", id_column="data.no")
 
