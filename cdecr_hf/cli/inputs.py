@@ -6,6 +6,7 @@ from itertools import combinations
 
 from cdecr_hf.documents import Document, InputError, ReadOptions, read_documents
 from cdecr_hf.documents.atomic import same_file
+from cdecr_hf.documents.errors import advising
 from cdecr_hf.documents.files import INPUT_FORMATS
 from cdecr_hf.documents.outputs import CHANGES, DOCUMENTS, REFUSED, Kind, check_output, lossy_replacement
 
@@ -41,6 +42,12 @@ def read_inputs(args: argparse.Namespace, kind: Kind = DOCUMENTS) -> Iterator[Do
     check_outputs(args, kind)
     options = {name: getattr(args, name) for name in ReadOptions.__annotations__}
     return read_documents(*args.inputs, encoding=args.encoding, input_format=args.input_format, **options)
+
+
+def read_resolved(args: argparse.Namespace) -> Iterator[Document]:
+    """Stream the documents of a command that takes resolved ones, and so has no input options."""
+    with advising("give the JSON Lines or JSON that `cdecr resolve` wrote"):
+        yield from read_documents(*args.inputs)
 
 
 def check_outputs(args: argparse.Namespace, kind: Kind) -> None:

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterable
 from datetime import date
 
-from cdecr_hf.cli.inputs import check_outputs
-from cdecr_hf.documents import Document, read_documents
+from cdecr_hf.cli.inputs import check_outputs, read_resolved
+from cdecr_hf.documents import Document
 from cdecr_hf.documents.outputs import REPORT
 from cdecr_hf.report import render_report, write_report
 
@@ -31,7 +31,7 @@ def add_report_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     check_outputs(args, REPORT)
-    report(read_documents(*args.inputs), args)
+    report(read_resolved(args), args)
     return 0
 
 

@@ -25,7 +25,7 @@ def evaluate(run: RunArguments, flags: Mapping[str, Any]) -> dict[str, Any]:
     for name, documents in read_corpora(run, configs, run.split, files[run.split]).items():
         key = Corpus.of(name, documents).documents
         scores[name] = score_documents(key, predict(resolver, key, flags)).to_dict()
-    return {"processes": world()[1], run.split: scores}
+    return {"processes": world()[1], "singletons": "kept", run.split: scores}
 
 
 def load_resolver(checkpoint: str, flags: Mapping[str, Any], backbone: str | None = None) -> Resolver:

@@ -112,8 +112,12 @@ def _finish(
         if args.should_save:
             resolver.save_pretrained(folder)
             with atomic_path(folder / RESULTS) as scratch:
-                scratch.write_text(json.dumps({"processes": args.world_size, "validation": results}, indent=2))
+                scratch.write_text(
+                    json.dumps({"processes": args.world_size, "singletons": "kept", "validation": results}, indent=2)
+                )
             for done in folder.glob(f"stages/*/{DONE}"):
                 done.unlink()
     for name, score in scores.items():
-        logger.info("%s: CoNLL F1 %.1f at threshold %s", name, 100 * score.conll_f1, resolver.config.threshold)
+        logger.info(
+            "%s: CoNLL F1 %.1f with singletons, at threshold %s", name, 100 * score.conll_f1, resolver.config.threshold
+        )
