@@ -59,7 +59,7 @@ def key_events(data: Path, model: str, keep: str, split: str, **_: str) -> Itera
     for story in result.stories:
         for document in story.documents:
             held[gold[document.id].subtopic][story] += 1
-    true_stories = {document.subtopic for document in gold.values()}
+    true_stories = {gold[document.id].subtopic for document in result.documents}
     right = 0
     for subtopic, stories in held.items():
         first = stories.most_common(1)[0][0].key_events[:1]

@@ -15,6 +15,8 @@ from cdecr_hf.documents import InputError
 
 COMMANDS = {
     "resolve": "find the events that articles share",
+    "stories": "write a table with one row for each story",
+    "events": "write a table with one row for each event",
     "report": "write a browsable HTML report of resolved events",
     "summarize": "have an LLM elaborate each mention",
     "store": "inspect, export and maintain an event store",

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 from cdecr_hf.cli.inputs import add_input_arguments, read_inputs
 from cdecr_hf.cli.llm import add_llm_arguments, summarizer_from
 from cdecr_hf.cli.model import add_model_arguments, processes, resolver_from
-from cdecr_hf.documents import Document, InputError, as_documents, write_documents
+from cdecr_hf.documents import Document, InputError, as_documents
 from cdecr_hf.documents.outputs import RESOLVED
 from cdecr_hf.documents.spool import Spool
 from cdecr_hf.linking.window import check_window
-from cdecr_hf.resolve.events import Result
+from cdecr_hf.resolve.events.result import save, summary
 from cdecr_hf.resolve.summarizing import summarize_for
 from cdecr_hf.summarize import Summarizer
 
@@ -21,9 +21,6 @@ if TYPE_CHECKING:
     from cdecr_hf.resolve.resolver import Resolver
 
 log = logging.getLogger(__name__)
-
-# Listing events needs all documents in memory.
-LISTED_UP_TO = 1000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -68,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
         documents, summaries=not args.no_summaries, window_days=args.window_days, progress=progress
     )
     if rank == 0:
-        _write(resolved, len(documents), args)
+        _write(resolved, args)
     return 1 if failed else 0
 
 
@@ -93,16 +90,13 @@ def _add_to_store(
         documents = Spool(done.get(position, document) for position, document in enumerate(documents))
     options = {"summaries": not args.no_summaries, "replace": args.replace, "window_days": args.window_days}
     addition = store.add(documents, resolver, progress=not args.quiet, **options)
-    _write(addition.documents, len(documents), args)
+    _write(addition.documents, args)
     log.info("%s", addition)
     return 1 if failed else 0
 
 
-def _write(resolved: Iterable[Document], count: int, args: argparse.Namespace) -> None:
-    if args.quiet or not args.output or count > LISTED_UP_TO:
-        write_documents(resolved, args.output)
-        log.info("Resolved %s documents.", f"{count:,}")
-    else:
-        result = Result(resolved)
-        result.save(args.output)
-        log.info("%s", result)
+def _write(resolved: Iterable[Document], args: argparse.Namespace) -> None:
+    documents = Spool(resolved)
+    save(documents, args.output)
+    if not args.quiet:
+        log.info("%s", summary(documents))

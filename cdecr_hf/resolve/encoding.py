@@ -16,7 +16,7 @@ from cdecr_hf.models.collator import Collator, by_length
 from cdecr_hf.models.runtime import Runtime
 from cdecr_hf.models.tags import mentions_in
 from cdecr_hf.models.windows import Place, Tile, Window, Windower
-from cdecr_hf.resolve.mentions import with_mentions
+from cdecr_hf.resolve.mentions import mentions_at
 
 
 class MentionEncoder:
@@ -54,7 +54,7 @@ class MentionEncoder:
                     _trim(document.text, originals[index].text, *span): place for span, place in detected[index].items()
                 }
                 spans = sorted((a, b) for a, b in found if a < b and may_be_detected(document.text[a:b], rules))
-                documents[index] = with_mentions(document, spans)
+                documents[index] = replace(document, mentions=mentions_at(document.id, spans))
                 places += [found[span] for span in spans]
             else:
                 places += [next(remaining) for _ in document.mentions]

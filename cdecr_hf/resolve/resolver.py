@@ -15,6 +15,7 @@ from tqdm.auto import tqdm
 from cdecr_hf.documents import Document, InputError, as_documents
 from cdecr_hf.documents.digest import digest
 from cdecr_hf.documents.prose import as_prose
+from cdecr_hf.documents.spool import Spool
 from cdecr_hf.hub import repository
 from cdecr_hf.linking import Links, MentionTable, Rules, Scorer, link
 from cdecr_hf.linking.networks import checkpoint_scorer
@@ -28,7 +29,8 @@ from cdecr_hf.models.shards import sharded
 from cdecr_hf.models.windows import Windower
 from cdecr_hf.resolve.encoding import MentionEncoder
 from cdecr_hf.resolve.events import Result
-from cdecr_hf.resolve.mentions import as_read, with_events
+from cdecr_hf.resolve.mentions import as_read, unresolved, with_events, with_mentions
+from cdecr_hf.stories import with_stories
 
 CHUNK_CHARACTERS = 400_000
 
@@ -125,7 +127,8 @@ class Resolver:
         raw = [index for index, document in enumerate(found) if document.mentions is None]
         order, chunks = self._read([found[index] for index in raw], lambda marked, _: marked, False, progress)
         for position, marked in zip(order, chain.from_iterable(chunks), strict=True):
-            found[raw[position]] = replace(found[raw[position]], mentions=marked.mentions)
+            spans = [(mention.start, mention.end) for mention in marked.mentions or ()]
+            found[raw[position]] = with_mentions(found[raw[position]], spans)
         return found
 
     def label(
@@ -145,9 +148,10 @@ class Resolver:
 
         def labelled(document: Document, rows: slice) -> Document:
             clusters = [f"e{name}" for name in names[rows].tolist()]
-            return with_events(document, table.spans[rows].tolist(), clusters, confidence[rows].tolist())
+            return with_events(unresolved(document), table.spans[rows].tolist(), clusters, confidence[rows].tolist())
 
-        return (labelled(document, rows_of[index]) for index, document in enumerate(documents))
+        resolved = (labelled(document, rows_of[index]) for index, document in enumerate(documents))
+        return with_stories(Spool(resolved) if isinstance(documents, Spool) else list(resolved))
 
     def doubtful(
         self, documents: Iterable[Any], share: float, *, summaries: bool = True, progress: bool = True
@@ -158,8 +162,9 @@ class Resolver:
         order, table = self.encode(marked, summaries=summaries, progress=progress)
         rows = [(marked[index].id, m) for index in order for m in as_read(marked[index], summaries).mentions or ()]
         ranked = np.argsort(-self.cluster(table, progress=progress).doubt(), kind="stable")
+        in_titles = {(document.id, mention.id) for document in marked for mention in document.title_mentions}
         chosen = [(rows[n][0], rows[n][1].id) for n in ranked if not rows[n][1].summary]
-        return set(chosen[: int(share * len(rows))])
+        return set([key for key in chosen if key not in in_titles][: int(share * (len(rows) - len(in_titles)))])
 
     def encode(
         self, documents: Sequence[Document], *, summaries: bool = True, progress: bool = False
@@ -224,7 +229,7 @@ class Resolver:
 
 
 class _Reordered(Sequence[Document]):
-    """Documents in another order, without reading them all."""
+    """Documents as the model read them and in its order, without holding them all."""
 
     def __init__(self, documents: Sequence[Document], order: list[int]) -> None:
         self.documents, self.order = documents, order
@@ -233,7 +238,7 @@ class _Reordered(Sequence[Document]):
         return len(self.order)
 
     def __getitem__(self, index: Any) -> Any:
-        return self.documents[self.order[index]]
+        return as_read(self.documents[self.order[index]], summaries=True)
 
 
 def _measure(document: Document) -> tuple[bytes, int]:

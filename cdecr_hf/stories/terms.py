@@ -14,7 +14,7 @@ from cdecr_hf.language.words import NAMES, kind_and_stem, words_of
 from cdecr_hf.stories.blocked import title_and_text
 
 BUCKETS = 1 << 20
-CHARACTERS_READ = 5000
+WORDS_READ = 800
 TITLE_WEIGHT = 3
 # The word at this position counts half as much as the first.
 HALF_WEIGHT_AT = 40
@@ -73,7 +73,9 @@ class Frequencies:
 
 def terms_of(document: Document) -> Terms:
     """A document's words, weighted by where they stand."""
-    title, text = (words_of(part[:CHARACTERS_READ]) for part in title_and_text(document))
+    title, text = (
+        words_of(" ".join(part.split(maxsplit=WORDS_READ)[:WORDS_READ])) for part in title_and_text(document)
+    )
     buckets, is_name = np.divmod(np.fromiter(map(_code, title + text), np.int32), 2)
     weights = np.concatenate([np.full(len(title), TITLE_WEIGHT), 1 / (1 + np.arange(len(text)) / HALF_WEIGHT_AT)])
     distinct, which = np.unique(buckets, return_inverse=True)

@@ -45,48 +45,52 @@ def test_an_event_gives_its_mentions_documents_and_dates():
     almira, brennvik, *_ = Result(QUAKES).events
     assert [(m.document_id, m.words) for m in almira.mentions] == [("a", "quake"), ("a", "tremor"), ("b", "quake")]
     assert almira.mentions[0].sentence == "A quake shook the town of Almira on Tuesday, and nine died in the tremor."
-    assert almira.documents == QUAKES[:2]
+    assert [d.id for d in almira.documents] == ["a", "b"]
     assert almira.date_range == ("2024-03-12", "2024-03-13")
     assert brennvik.date_range is None
-
-
-def test_labels_tell_look_alike_events_apart_by_their_names():
-    assert [event.label for event in Result(QUAKES).events[:2]] == ["quake: Almira", "quake: Brennvik"]
 
 
 @pytest.mark.parametrize(
     ("text", "label"),
     [
-        ("Pirates made an attack in the Gulf of Aden on Monday.", "attack: Gulf of Aden"),
-        ("The attack on Norvane's plant was over by then.", "attack: Norvane"),
-        ("Mayor of Almira says the attack has ended.", "attack: Almira"),
-        ("Port Almira woke up to an attack that morning.", "attack: Port Almira"),
-        ("Big attack Shocks Small Town Again", "attack: “Big attack Shocks Small Town Again”"),
-        ("nobody was named in the attack.", "attack: “nobody was named in the attack.”"),
+        (
+            "Pirates made an attack in the Gulf of Aden on Monday.",
+            "Pirates made an attack in the Gulf of Aden on Monday",
+        ),
+        ("ALMIRA (Wire) - An attack closed the port of Almira, police said.", "An attack closed the port of Almira"),
+        (
+            "The port was shut for days; an old attack on its cranes came to light.",
+            "an old attack on its cranes came to light",
+        ),
+        (
+            "Nine die in Almira attack, police say | Harbour Post\nMore follows.",
+            "Nine die in Almira attack, police say",
+        ),
+        ("<p>An <b>attack</b> closed the port &amp; its road.</p>", "An attack closed the port & its road"),
     ],
 )
-def test_a_label_holds_real_names_or_else_the_passage(text, label):
+def test_a_label_is_the_clause_around_the_mention(text, label):
     assert Result([document("a", text, attack="e")]).events[0].label == label
 
 
-def test_events_with_the_same_names_differ_by_date_then_passage_then_number():
-    text = "A quake shook Almira again today."
+def test_a_label_takes_the_prominent_mention_and_no_name_that_only_stands_near():
     documents = [
-        document(id, text, f"{year}-01-01", quake=id) for id, year in zip("abcd", [2020] + 3 * [2024], strict=True)
+        document("a", "Photo by Ida Venn. Police named Karl Roos on Friday. They gave no cause of death.", death="e"),
+        document("b", "Teacher killed at Almira school\nKarl Roos was arrested.", killed="e"),
     ]
-    events = Result(documents).events
-    assert [event.label for event in reversed(events)] == [
-        f"quake: “{text}” (2)",
-        f"quake: “{text}”",
-        "quake: Almira, 2024-01-01",
-        "quake: Almira",
-    ]
+    assert Result(documents).events[0].label == "Teacher killed at Almira school"
 
 
-def test_the_same_names_in_another_order_are_not_another_label():
-    first = document("a", "An attack came between Almira and Brennvik today.", attack="a")
-    second = document("b", "An attack came between Brennvik and Almira today.", attack="b")
-    assert Result([first, second]).events[1].label.startswith("attack: “An attack came")
+def test_a_description_is_the_label():
+    described = replace(QUAKES[2], mentions=(replace(QUAKES[2].mentions[0], description="Quake in Brennvik"),))
+    assert Result([QUAKES[3], described]).labels["brennvik"] == "Quake in Brennvik"
+
+
+def test_events_that_want_one_label_differ_by_their_words_and_then_by_a_number():
+    text = "A quake shook Almira again today"
+    documents = [replace(document(id, text, quake=id), story=id) for id in "abcd"]
+    labels = [event.label for event in reversed(Result(documents).events)]
+    assert labels == [f"quake: {text} (3)", f"quake: {text} (2)", f"quake: {text}", text]
 
 
 @st.composite
@@ -120,10 +124,8 @@ def test_a_mention_across_a_sentence_end_gets_both_sentences():
 
 
 def test_the_listing_shows_sizes_dates_and_one_passage_a_document():
-    assert str(Result(QUAKES)).splitlines()[:6] == [
-        "5 events from 11 mentions in 5 documents",
-        "",
-        " 1. quake: Almira  (2 documents, 3 mentions, 2024-03-12 to 2024-03-13)",
+    assert str(Result(QUAKES).events).splitlines()[:4] == [
+        " 1. A quake shook the town of Almira on Tuesday  (2 reports, 2024-03-12 to 2024-03-13)",
         "    a: A [quake] shook the town of Almira on Tuesday, and…",
         "    b: Rescue crews reached Almira after the [quake].",
         "",
@@ -135,19 +137,22 @@ def test_a_large_result_prints_briefly_and_reads_only_the_documents_it_shows(mon
     read = []
     monkeypatch.setattr(module, "sentence_spans", lambda d: read.append(d.id) or ((0, len(d.text)),))
     text = "word " * 2000 + "quake hit " + "word " * 2000
-    result = Result(document(str(n), text, quake="giant", hit=f"small-{n}") for n in range(1000))
+    result = Result(
+        replace(document(str(n), text, quake="giant", hit=f"small-{n}"), story=f"s{n}") for n in range(1000)
+    )
     assert len(result.events) == 1001
     assert read == []
-    assert str(result).endswith("… and 991 more events")
-    assert len(str(result)) < 3000
+    assert str(result.events).endswith("… and 991 more events")
+    assert str(result).endswith("… and 990 more stories")
+    assert len(str(result)) < 6000
     assert len(read) == len(set(read)) < 40
 
 
 def test_notebooks_get_users_text_escaped():
-    result = Result([document("<i>", "A <img src=x> quake & more.", quake="e")])
-    for shown in (result, result.events, result.events[0]):
-        assert "<small>&lt;i&gt;:</small> A &lt;img src=x&gt; <b>quake</b> &amp; more." in shown._repr_html_()
-        assert "<img" not in shown._repr_html_()
+    result = Result([document("<i>", "A <img x y> quake & more.", quake="e")])
+    assert "<small>&lt;i&gt;:</small> A &lt;img x y&gt; <b>quake</b> &amp; more." in result.events._repr_html_()
+    for shown in (result, result.stories, result.stories[0], result.events, result.events[0]):
+        assert "&lt;img" in shown._repr_html_() and "<img" not in shown._repr_html_()
 
 
 def test_unresolved_mentions_are_refused():

@@ -1,65 +1,79 @@
-"""A short label for each event."""
+"""A label for each event: a review's description, or else the clause around the event's most typical mention."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
-from cdecr_hf.language.names import names_in
-from cdecr_hf.resolve.events.passages import (
-    EventMention,
-    date_range,
-    first_in_each_document,
-    one_line,
-)
+from cdecr_hf.language.minor_events import is_minor
+from cdecr_hf.language.words import words_of
+from cdecr_hf.resolve.events.passages import EventMention, one_line
 
-LABEL_MENTIONS = 24  # A label reads at most this many mentions, so that a giant event costs no more than a small one.
+# A label reads only the most prominent mentions, so that a giant event costs little more than a small one.
+MENTIONS_READ = 12
+LABEL_CHARACTERS = 160
+# Shorter words say little about a text, unless they are numbers.
+TELLING_LETTERS = 4
 
 
-class Labels:
-    """Labels, handed out in order of rank: the larger of two look-alike events gets the shorter one."""
+class Labels(Mapping[str, str]):
+    """Labels by event id, handed out in order of rank: of two events that want one label, the larger gets it."""
 
-    def __init__(self, clusters: list[list[EventMention]]) -> None:
-        self._clusters = clusters
-        self._given: list[str] = []
+    def __init__(self, ranked: dict[str, list[EventMention]]) -> None:
+        self._mentions, self._ids = ranked, list(ranked)
+        self._given: dict[str, str] = {}
         self._uses: Counter[str] = Counter()
 
-    def __getitem__(self, rank: int) -> str:
-        while len(self._given) <= rank:
-            for label in _labels(self._clusters[len(self._given)]):
-                # The same words in another order or case would not tell two events apart.
-                key = " ".join(sorted(re.findall(r"\w+", label.lower())))
-                if not self._uses[key]:
-                    break
-            self._uses[key] += 1
-            self._given.append(label if self._uses[key] == 1 else f"{label} ({self._uses[key]})")
-        return self._given[rank]
+    def __getitem__(self, id: str) -> str:
+        if id not in self._mentions:
+            raise KeyError(id)
+        while id not in self._given:
+            waiting = self._ids[len(self._given)]
+            self._given[waiting] = self._unused_label(self._mentions[waiting])
+        return self._given[id]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._ids)
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def _unused_label(self, mentions: list[EventMention]) -> str:
+        for wording in _wordings(mentions):
+            label = wanted = one_line(wording, LABEL_CHARACTERS)
+            if label.lower() not in self._uses:
+                break
+        while label.lower() in self._uses:
+            self._uses[wanted.lower()] += 1
+            label = f"{wanted} ({self._uses[wanted.lower()]})"
+        self._uses[label.lower()] = 1
+        return label
 
 
-def _labels(mentions: list[EventMention]) -> Iterator[str]:
+def typicality(texts: Sequence[str]) -> list[float]:
+    """For each text, how much of it the others say too. A length of its own gains it nothing."""
+    telling = [{w for w in words_of(text.lower()) if len(w) >= TELLING_LETTERS or w.isdigit()} for text in texts]
+    uses = Counter(word for words in telling for word in words)
+    return [sum(uses[word] for word in words) / len(texts) / max(len(words), 1) ** 0.5 for words in telling]
+
+
+def _wordings(mentions: list[EventMention]) -> Iterator[str]:
     """Labels for one event, the best first."""
-    sample = mentions[:: -(-len(mentions) // LABEL_MENTIONS)]
-    uses = Counter(mention.words.lower() for mention in sample)
-    typical = max(sample, key=lambda m: (uses[m.words.lower()], m.words.islower()))
-    words = one_line(typical.words, 40)
-    if names := _telling_names(sample, words):
-        yield f"{words}: {', '.join(names[:2])}"
-        yield f"{words}: {', '.join(names[:3])}"
-        if days := date_range(mentions):
-            yield f"{words}: {', '.join(names[:2])}, {one_line(days[0])}"
-    yield f"{words}: “{''.join(typical.passage(30))}”"
+    if descriptions := Counter(m.mention.description for m in mentions if m.mention.description):
+        yield min(descriptions, key=lambda description: (-descriptions[description], description))
+        return
+    ranked = _typical_first(mentions)
+    yield from (clause for clause, _ in ranked)
+    # The clause has gone to another event in it.
+    clause, words = ranked[0]
+    yield f"{one_line(words, 40)}: {clause}"
 
 
-def _telling_names(mentions: list[EventMention], words: str) -> list[str]:
-    """Up to three names: those that stand most often in the mentions' sentences, and then in their articles' leads."""
-    weights: Counter[str] = Counter()
-    for mention in mentions:
-        weights.update(2 * names_in(mention.document.text[slice(*mention.sentence_span(150))]))
-    for mention in first_in_each_document(mentions):
-        for start, end in mention.article.sentences[:3]:
-            weights.update(names_in(mention.document.text[start : min(end, start + 300)]))
-    chosen, used = [], set(words.lower().split())
-    for name, _ in weights.most_common(12):
-        if used.isdisjoint(name.lower().split()):
-            chosen.append(one_line(name, 30))
-            used.update(name.lower().split())
-    return chosen[:3]
+def _typical_first(mentions: list[EventMention]) -> list[tuple[str, str]]:
+    """Clauses and their mentions' words. A typical mention is prominent, and worded as the event's others are."""
+    if len(mentions) == 1:
+        return [(mentions[0].clause, mentions[0].words)]
+    reported = [mention for mention in mentions if mention.article.is_report] or mentions
+    read = sorted(reported, key=lambda m: (is_minor(m.words), -m.prominence, m.document.text))[:MENTIONS_READ]
+    clauses = [mention.clause for mention in read]
+    scores = [score * mention.prominence for score, mention in zip(typicality(clauses), read, strict=True)]
+    order = sorted(range(len(read)), key=lambda n: (is_minor(read[n].words), -scores[n]))
+    return [(clauses[n], read[n].words) for n in order]
