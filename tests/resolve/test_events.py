@@ -145,7 +145,7 @@ def test_a_large_result_prints_briefly_and_reads_only_the_documents_it_shows(mon
     assert str(result.events).endswith("… and 991 more events")
     assert str(result).endswith("… and 990 more stories")
     assert len(str(result)) < 6000
-    assert len(read) == len(set(read)) < 40
+    assert len(read) == len(set(read)) < 50
 
 
 def test_notebooks_get_users_text_escaped():

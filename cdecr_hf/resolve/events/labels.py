@@ -1,7 +1,7 @@
 """A label for each event: a review's description, or else the clause around the event's most typical mention."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from cdecr_hf.language.minor_events import is_minor
 from cdecr_hf.language.words import words_of
@@ -15,26 +15,31 @@ TELLING_LETTERS = 4
 
 
 class Labels(Mapping[str, str]):
-    """Labels by event id, handed out in order of rank: of two events that want one label, the larger gets it."""
+    """Labels by event id, made when asked for. Of two events that want one label, the first in `order()` gets it."""
 
-    def __init__(self, ranked: dict[str, list[EventMention]]) -> None:
-        self._mentions, self._ids = ranked, list(ranked)
+    def __init__(self, mentions: Mapping[str, list[EventMention]], order: Callable[[], Iterator[str]]) -> None:
+        self._mentions, self._order = mentions, order
+        self._waiting: Iterator[str] | None = None
         self._given: dict[str, str] = {}
         self._uses: Counter[str] = Counter()
 
     def __getitem__(self, id: str) -> str:
         if id not in self._mentions:
             raise KeyError(id)
+        self._waiting = self._waiting or self._order()
         while id not in self._given:
-            waiting = self._ids[len(self._given)]
-            self._given[waiting] = self._unused_label(self._mentions[waiting])
+            if (turn := next(self._waiting)) not in self._given:
+                self._given[turn] = self._unused_label(self._mentions[turn])
         return self._given[id]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._ids)
+        return iter(self._mentions)
 
     def __len__(self) -> int:
-        return len(self._ids)
+        return len(self._mentions)
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_waiting": None}  # An iterator cannot be pickled, and may start again.
 
     def _unused_label(self, mentions: list[EventMention]) -> str:
         for wording in _wordings(mentions):

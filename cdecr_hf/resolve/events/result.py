@@ -50,7 +50,7 @@ class Result:
     @cached_property
     def labels(self) -> Mapping[str, str]:
         """Each event's label, by its id."""
-        return Labels(self._clusters)
+        return Labels(self._clusters, self._labelling_order)
 
     def table(self, name: str) -> tuple[Mapping[str, str], Iterator[tuple[Any, ...]]]:
         """The columns, with their Arrow types, and the rows of "stories", "events" or "mentions"."""
@@ -79,6 +79,13 @@ class Result:
 
     def _repr_html_(self) -> str:
         return f"<p>{self._tally}</p>{self.stories._repr_html_()}"
+
+    def _labelling_order(self) -> Iterator[str]:
+        """Key events choose their labels first. Those that are printed lead, so that printing labels few others."""
+        yield from (event.id for story in self.stories[:LISTED] for event in story.key_events)
+        yield from islice(self._clusters, LISTED)
+        yield from (event.id for story in self.stories[LISTED:] for event in story.key_events)
+        yield from self._clusters
 
     @cached_property
     def _articles(self) -> list[Article]:
