@@ -22,6 +22,7 @@ from cdecr_hf.documents.wrappers import wrapped_records
 
 log = logging.getLogger(__name__)
 
+_NAMED = ("text", "id", "title", "source", "url", "date")
 # Raises `InputError` for a document that the model or the store could not take.
 Check = Callable[[Document], None]
 
@@ -165,6 +166,7 @@ class _Checker:
         outlet = {"source": source_column or None, "url": url_column or None}
         self.columns = Columns(text=text_column, id=id_column, date=date_column, title=title_column, **outlet)
         self.date_format, self.skip_bad = date_format, skip_bad
+        self.dated = False
         self.checks: list[Check] = []
         self.places: dict[str, str] = {}
         self.occurrences: Counter[str] = Counter()
@@ -192,8 +194,13 @@ class _Checker:
         if refused:
             log.warning("Records skipped: %d (see %s); the first: %s", refused, self.skip_bad, first)
         self.columns.check_chosen_were_found()
-        if any(field != name for field, name in self.columns.used.items()):
-            log.info("Columns read: %s", ", ".join(f"{shown(n)} as {f}" for f, n in self.columns.used.items()))
+        self._name_columns()
+
+    def _name_columns(self) -> None:
+        """Say which columns were read, unless all have the format's own names."""
+        fields = [field for field in _NAMED if field in self.columns.used and (field != "date" or self.dated)]
+        if any(self.columns.used[field] != field for field in fields):
+            log.info("Columns read: %s", ", ".join(f"{shown(self.columns.used[field])} as {field}" for field in fields))
 
     def _document(self, entry: Entry, records: _Records) -> Document:
         record = records.record(entry)
@@ -216,4 +223,5 @@ class _Checker:
         for check in self.checks:
             check(document)
         self.places[document.id] = entry.place
+        self.dated |= document.date is not None
         return document
