@@ -9,7 +9,8 @@ import pytest
 
 from cdecr_hf import Resolver, read_documents, score_documents
 from cdecr_hf.cli import main
-from cdecr_hf.models.checkpoint import SHIPPED, load_backbone, load_config
+from cdecr_hf.models.checkpoint import load_backbone, load_config
+from cdecr_hf.models.locating import SHIPPED
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 ARTICLES = {path.stem: path.read_text() for path in sorted((EXAMPLES / "articles").glob("*.txt"))}

@@ -22,16 +22,16 @@ def processes() -> tuple[int, int]:
 
 
 def resolver_from(args: argparse.Namespace) -> "Resolver":
-    import torch
-    from huggingface_hub.utils import disable_progress_bars
-
     from cdecr_hf.models.shards import cooperate
     from cdecr_hf.resolve.resolver import Resolver
 
     if args.quiet:
+        from huggingface_hub.utils import disable_progress_bars
+
         disable_progress_bars()
     device = args.device
     if processes()[1] > 1:
+        import torch
         from accelerate import PartialState
 
         cooperate()

@@ -21,9 +21,9 @@ from transformers.utils import cached_file, logging
 
 from cdecr_hf.documents import InputError, atomic_path
 from cdecr_hf.models.configuration import CdecrConfig
+from cdecr_hf.models.locating import locate
 from cdecr_hf.models.model_card import model_card
 
-SHIPPED = Path(__file__).parents[1] / "pretrained"
 ADAPTER_FILE = "adapter.safetensors"
 _BACKBONES = ("encoder.backbone.", "cross_encoder.backbone.")
 # Adapters of version 0.1 record no revision. These are those of its recipes' backbones, by their fingerprints.
@@ -32,12 +32,6 @@ _EARLIER_REVISIONS = {
     "12f121efa25173ea448fa80d3ed32166d35332793e1f24d13a310130df96428e": "a150876415327c80daeff35ca6f68f5ed8cf5c24",
 }
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
-
-
-def locate(name: str | Path) -> str:
-    """The folder of a shipped checkpoint such as "fast"; any other name as it is."""
-    shipped = {folder.name: folder for folder in SHIPPED.glob("*/") if (folder / "config.json").exists()}
-    return str(shipped.get(name, name)) if isinstance(name, str) else str(name)
 
 
 def load_model(load_full: Callable, name: str | Path, *args: Any, backbone: str | None = None, **options: Any) -> Any:

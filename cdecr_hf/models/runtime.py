@@ -1,32 +1,52 @@
-"""Running a backbone for inference: in float32, in bfloat16, or in int8 through ONNX Runtime."""
+"""The steps of inference, defined once and in torch, and running them in float32 or bfloat16."""
 
-import logging
-import os
-import warnings
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cached_property, partial
-from itertools import islice
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
-from huggingface_hub import cached_assets_path
 from torch import Tensor, nn
 
-from cdecr_hf.documents import InputError, atomic_path
-from cdecr_hf.models.checkpoint import fingerprint
+from cdecr_hf.models.modeling import CdecrModel
 
-logger = logging.getLogger(__name__)
+# A CPU is fastest while a batch stays in its cache.
+CPU_TOKENS, CPU_PAIRS = 768, 256
+GPU_TOKENS, GPU_PAIRS = 32_768, 16_384
 
-# ONNX Runtime makes a device id and starts its uploader on import, before any call could stop it.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
-PRECISIONS = ("fp32", "bf16", "int8")
-WAVE = 32
+def read(model: Any, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+    return model.encoder.backbone(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
 
-Inputs = dict[str, Tensor]
+
+def detect(model: Any, hidden: Tensor) -> Tensor:
+    return model.detector(hidden).softmax(-1)
+
+
+def pool(model: Any, hidden: Tensor, input_ids: Tensor, segments: Tensor, spans: Tensor) -> Tensor:
+    return model.encoder.pack(model.encoder.vectors(hidden, input_ids, segments, spans))
+
+
+def compare(model: Any, a: Tensor, b: Tensor) -> Tensor:
+    return model.linker.compare(model.encoder.views.unpack(a), model.encoder.views.unpack(b))
+
+
+def link(model: Any, comparison: Tensor, features: Tensor) -> Tensor:
+    return model.linker(comparison, features).sigmoid()
+
+
+def read_pairs(model: Any, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+    return model.cross_encoder.backbone(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
+
+
+def judge(model: Any, hidden: Tensor, spans: Tensor) -> Tensor:
+    return model.cross_encoder.judge(hidden, spans)
+
+
+STEPS: dict[str, Callable[..., Tensor]] = {
+    step.__name__: step for step in (read, detect, pool, compare, link, read_pairs, judge)
+}
+# Only these run at a lower precision.
+BACKBONE_STEPS = ("read", "read_pairs")
 
 
 def default_precision(device: torch.device, *, int8: bool) -> str:
@@ -36,89 +56,33 @@ def default_precision(device: torch.device, *, int8: bool) -> str:
 
 
 class Runtime:
-    """Token ids to the backbone's last hidden states, in float32."""
-
     def __init__(self, backbone: nn.Module, precision: str) -> None:
-        if precision not in PRECISIONS:
-            raise InputError(f"precision is one of {', '.join(PRECISIONS)}, not {precision!r}")
-        if precision == "int8" and backbone.device.type != "cpu":
-            raise InputError("int8 runs on a CPU only; use bf16 on a GPU")
-        self.backbone, self.precision = backbone, precision
-        # A CPU is fastest while a batch stays in its cache.
-        self.batch_tokens = {"int8": 384}.get(precision, 768) if backbone.device.type == "cpu" else 32_768
-
-    def map(self, batches: Iterable[Inputs]) -> Iterator[tuple[Inputs, Tensor]]:
-        """Each batch, on the backbone's device, with its hidden states."""
-        if self.precision == "int8":
-            yield from self._map_int8(iter(batches))
-            return
-        device = self.backbone.device
-        for batch in batches:
-            inputs = {name: tensor.to(device) for name, tensor in batch.items()}
-            with torch.autocast(device.type, torch.bfloat16, enabled=self.precision == "bf16"):
-                hidden = _HiddenStates(self.backbone)(inputs["input_ids"], inputs["attention_mask"])
-            yield inputs, hidden.float()
-
-    def _map_int8(self, batches: Iterator[Inputs]) -> Iterator[tuple[Inputs, Tensor]]:
-        """A batch a thread is faster than all threads on one batch. They go in waves, between which torch's own
-        threads have the cores."""
-        threads = torch.get_num_threads()
-        with ThreadPoolExecutor(threads) as pool:
-            while wave := list(islice(batches, WAVE * threads)):
-                feeds = [{name: inputs[name].numpy() for name in ("input_ids", "attention_mask")} for inputs in wave]
-                outputs = list(pool.map(partial(self._session.run, None), feeds))
-                yield from zip(wave, (torch.from_numpy(hidden) for (hidden,) in outputs), strict=True)
-
-    @cached_property
-    def _session(self) -> Any:
-        import onnxruntime
-
-        path = cached_assets_path("cdecr-hf", "int8") / f"{fingerprint(self.backbone)[:32]}-1.onnx"
-        if not path.exists():
-            logger.info("Preparing the int8 model; this happens once.")
-            _export(self.backbone, path)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        self.batch_tokens = CPU_TOKENS if backbone.device.type == "cpu" else GPU_TOKENS
 
 
-class _HiddenStates(nn.Module):
-    def __init__(self, backbone: nn.Module) -> None:
-        super().__init__()
-        self.backbone = backbone
+class TorchNetworks:
+    """A model's `Networks`, on its device."""
 
-    def forward(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
-        return self.backbone(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
+    threads = 1  # torch has its own.
 
+    def __init__(self, model: CdecrModel, precision: str = "fp32") -> None:
+        self.model, self.config, self.precision = model, model.config, precision
+        on_cpu = model.device.type == "cpu"
+        self.batch_tokens, self.batch_pairs = (CPU_TOKENS, CPU_PAIRS) if on_cpu else (GPU_TOKENS, GPU_PAIRS)
 
-@torch.inference_mode(False)
-def _export(backbone: nn.Module, path: Path) -> None:
-    from onnxruntime.quantization import quantize_dynamic
+    @property
+    def idf(self) -> np.ndarray | None:
+        return self.model.linker.idf.cpu().numpy() if self.model.linker else None
 
-    ids = torch.full((3, 9), 5)
-    mask = (torch.arange(9) < torch.tensor([[9], [7], [4]])).long()
-    axes = {0: "batch", 1: "tokens"}
-    attention = backbone.config._attn_implementation
-    backbone.set_attn_implementation("eager")
-    try:
-        with _silence(), atomic_path(path) as out:
-            module = _HiddenStates(backbone).eval()
-            graph = torch.onnx.export(module, (ids, mask), dynamic_shapes=(axes, axes), verbose=False).model_proto
-            del graph.graph.value_info[:]
-            # Seven-bit weights, because processors without VNNI overflow on eight.
-            quantize_dynamic(graph, out, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True)
-    finally:
-        backbone.set_attn_implementation(attention)
+    @property
+    def no_vectors(self) -> np.ndarray:
+        return self.model.encoder.pack(torch.empty(0, self.model.encoder.vector_size)).numpy()
 
-
-@contextmanager
-def _silence() -> Iterator[None]:
-    """The exporter and the quantiser warn at length about their own workings, and give the root logger a handler."""
-    handlers, silenced = logging.root.handlers[:], logging.root.manager.disable
-    logging.disable(logging.WARNING)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        logging.disable(silenced)
-        logging.root.handlers = handlers
+    @torch.inference_mode()
+    def run(self, step: str, *inputs: Any) -> Any:
+        device = self.model.device
+        tensors = [torch.as_tensor(values, device=device) for values in inputs]
+        if step not in BACKBONE_STEPS:
+            return STEPS[step](self.model, *tensors).cpu().numpy()
+        with torch.autocast(device.type, torch.bfloat16, enabled=self.precision == "bf16"):
+            return STEPS[step](self.model, *tensors).float()

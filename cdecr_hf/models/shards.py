@@ -2,21 +2,21 @@
 
 import atexit
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
-
-from torch import distributed
+from importlib import import_module
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_cooperating = False
+# torch.distributed, once the processes cooperate. A process that works alone needs no torch.
+distributed: Any = None
 
 
 def cooperate() -> None:
     """Declare that all processes make the same calls on the same documents. Without this each works alone, so that a
     resolver inside someone else's distributed job waits for nobody."""
-    global _cooperating
-    _cooperating = True
+    global distributed
+    distributed = import_module("torch.distributed")
 
 
 @atexit.register
@@ -28,7 +28,7 @@ def _leave() -> None:
 
 def world() -> tuple[int, int]:
     """This process's rank, and the number of processes."""
-    if _cooperating and distributed.is_available() and distributed.is_initialized():
+    if distributed and distributed.is_available() and distributed.is_initialized():
         return distributed.get_rank(), distributed.get_world_size()
     return 0, 1
 

@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cdecr_hf.documents import Document, InputError, Mention, Span, sentence_spans, sentences_of
+from cdecr_hf.models.tokens import PlainTokenizer
 
 if TYPE_CHECKING:
     from cdecr_hf.models.configuration import FusedEncoderConfig
@@ -95,8 +96,8 @@ class Windower:
     """Cuts documents into windows. A mention's window never depends on which other mentions there are."""
 
     def __init__(self, tokenizer: Any, config: "FusedEncoderConfig") -> None:
-        self.tokenizer, self.config = tokenizer, config
-        self.room = config.max_tokens - tokenizer.num_special_tokens_to_add(pair=True)
+        self.tokenizer, self.config = PlainTokenizer.of(tokenizer), config
+        self.room = config.max_tokens - self.tokenizer.backend.num_special_tokens_to_add(is_pair=True)
         self.size = min(config.window_tokens, self.room)
         # A sentence longer than a window is read in overlapping tiles, so that no token sits at a cut.
         self.margin = self.size // 8
@@ -183,13 +184,10 @@ class Windower:
         distinct = list(dict.fromkeys(texts))
         if not distinct:
             return {}
-        # With split_special_tokens, a "[SEP]" in an article stays text.
-        encodings = self.tokenizer(
-            distinct, add_special_tokens=False, split_special_tokens=True, verbose=False
-        ).encodings
-        unknown = self.tokenizer.unk_token_id or 0
+        encodings = self.tokenizer.backend.encode_batch(distinct, add_special_tokens=False)
+        unknown = self.tokenizer.unknown
         # SentencePiece has the special tokens among its own pieces, and finds them even so.
-        plain = dict.fromkeys(self.tokenizer.all_special_ids, unknown)
+        plain = dict.fromkeys(self.tokenizer.special, unknown)
 
         def passage(encoding: Any) -> _Passage:
             ids = encoding.ids

@@ -7,7 +7,8 @@ from transformers import AutoModel, Pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from cdecr_hf.documents import to_record
-from cdecr_hf.models.checkpoint import SHIPPED
+from cdecr_hf.models import CdecrModel
+from cdecr_hf.models.locating import SHIPPED
 from cdecr_hf.resolve.events import Result
 from cdecr_hf.resolve.resolver import Resolver
 
@@ -20,7 +21,7 @@ class CdecrPipeline(Pipeline):
     # An adapter's tokenizer is its backbone's, which `pipeline` would not find.
     _load_tokenizer = _load_processor = _load_image_processor = _load_feature_extractor = False
 
-    def __init__(self, model: Any, tokenizer: Any = None, precision: str | None = None, **kwargs: Any) -> None:
+    def __init__(self, model: CdecrModel, tokenizer: Any = None, precision: str | None = None, **kwargs: Any) -> None:
         # Weights stay in float32; `precision` says how the backbones run.
         precision = precision or ("bf16" if model.dtype == torch.bfloat16 else None)
         super().__init__(model.float(), tokenizer or model.load_tokenizer(), **kwargs)

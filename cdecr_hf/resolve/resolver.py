@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
+from importlib import import_module
+from itertools import chain, starmap
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-import torch
 from tqdm.auto import tqdm
 
-from cdecr_hf.documents import Document, InputError, as_documents
+from cdecr_hf.documents import Document, as_documents
 from cdecr_hf.documents.digest import digest
 from cdecr_hf.documents.prose import as_prose
 from cdecr_hf.documents.spool import Spool
@@ -20,19 +20,24 @@ from cdecr_hf.hub import repository
 from cdecr_hf.linking import Links, MentionTable, Rules, Scorer, link
 from cdecr_hf.linking.networks import checkpoint_scorer
 from cdecr_hf.linking.window import check_window, neighbours_within
-from cdecr_hf.models import CdecrModel
-from cdecr_hf.models.checkpoint import load_tokenizer, quiet_loading
 from cdecr_hf.models.evidence import Evidence
-from cdecr_hf.models.model_card import model_card
-from cdecr_hf.models.runtime import default_precision
-from cdecr_hf.models.shards import sharded
+from cdecr_hf.models.networks import Networks
+from cdecr_hf.models.shards import sharded, world
+from cdecr_hf.models.tokens import PlainTokenizer
 from cdecr_hf.models.windows import Windower
 from cdecr_hf.resolve.encoding import MentionEncoder
 from cdecr_hf.resolve.events import Result
+from cdecr_hf.resolve.loading import load_export
 from cdecr_hf.resolve.mentions import as_read, unresolved, with_events, with_mentions
 from cdecr_hf.stories import with_stories
 
+if TYPE_CHECKING:
+    import torch
+
+    from cdecr_hf.models import CdecrModel
+
 CHUNK_CHARACTERS = 400_000
+FIXED_SETTINGS = ("cross_encoder_config", "shares_windows")
 
 T = TypeVar("T")
 
@@ -43,20 +48,26 @@ class Resolver:
     >>> result = Resolver.from_pretrained().resolve(["First article ...", "Second article ..."])  # doctest: +SKIP
     """
 
+    _checkpoint: tuple[str | Path, dict[str, Any]]
+    _signature: dict[str, Any] | None
+
     def __init__(
-        self, model: CdecrModel, tokenizer: Any, precision: str | None = None, scorer: Scorer | None = None
+        self, model: "CdecrModel", tokenizer: Any, precision: str | None = None, scorer: Scorer | None = None
     ) -> None:
-        self.model, self.tokenizer, self.config = model.eval(), tokenizer, model.config
-        self.precision = precision or default_precision(model.device, int8=self.config.int8)
-        self.encoder = MentionEncoder(model, tokenizer, self.precision)
-        self.scorer = scorer or checkpoint_scorer(model, tokenizer, self.precision)
+        self._loaded, self._signature = (model.eval(), tokenizer), None
+        self._use(_torch_models().networks_of(model, precision), PlainTokenizer.of(tokenizer), scorer)
+
+    def _use(self, networks: Networks, tokenizer: PlainTokenizer, scorer: Scorer | None) -> None:
+        self.networks, self.precision = networks, networks.precision
+        self.encoder = MentionEncoder(networks, tokenizer)
+        self.scorer = scorer or checkpoint_scorer(networks, tokenizer)
 
     @classmethod
     def from_pretrained(
         cls,
         name: str | Path = "fast",
         *,
-        device: str | torch.device | None = None,
+        device: "str | torch.device | None" = None,
         precision: str | None = None,
         backbone: str | None = None,
         scorer: Scorer | None = None,
@@ -70,20 +81,42 @@ class Resolver:
             scorer: What gives a pair its probability, in place of the checkpoint's linker and cross-encoder.
             hub: `revision`, `token`, `cache_dir` and the like.
         """
-        with quiet_loading():
-            model = CdecrModel.from_pretrained(name, backbone=backbone, dtype=torch.float32, **hub)
-        try:
-            model.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
-        except (RuntimeError, AssertionError) as error:
-            raise InputError(f"cannot use the device {device}: {error}") from error
-        return cls(model, load_tokenizer(name, backbone=backbone, **hub), precision, scorer)
+        options = hub | {"backbone": backbone}
+        if (export := load_export(name, device, precision, options)) is None:
+            return cls(*_torch_models().load(name, device, **options), precision, scorer)
+        resolver = cls.__new__(cls)
+        resolver._checkpoint, resolver._signature = (name, options), export.signature
+        resolver._use(export.networks, export.tokenizer, scorer)
+        return resolver
+
+    @property
+    def config(self) -> Any:
+        return self.networks.config
+
+    @property
+    def model(self) -> "CdecrModel":
+        return self._loaded[0]
+
+    @property
+    def tokenizer(self) -> Any:
+        return self._loaded[1]
+
+    @cached_property
+    def _loaded(self) -> tuple["CdecrModel", Any]:
+        """A resolver that runs an export loads these only if asked. They take over any changes to its settings."""
+        name, options = self._checkpoint
+        model, tokenizer = _torch_models().load(name, **options)
+        model.config.update({key: value for key, value in vars(self.config).items() if key not in FIXED_SETTINGS})
+        self.networks.config = model.config
+        return model, tokenizer
+
+    def signature(self) -> dict[str, Any]:
+        """What tells this model from others, whatever the device, the precision and the clustering settings."""
+        return self._signature or _torch_models().signature_of(self.model, self.tokenizer)
 
     def save_pretrained(self, folder: str | Path, *, repo_id: str | None = None) -> None:
         """Save a checkpoint with full weights, which needs no download to load."""
-        with quiet_loading():
-            self.model.save_pretrained(folder)
-        self.tokenizer.save_pretrained(folder)
-        model_card(self.config, str(repo_id or Path(folder).name)).save(Path(folder) / "README.md")
+        _torch_models().save(self.model, self.tokenizer, Path(folder), str(repo_id or Path(folder).name))
 
     def push_to_hub(
         self, repo_id: str, *, private: bool = True, token: str | None = None, revision: str | None = None
@@ -190,7 +223,7 @@ class Resolver:
             spans=np.array([(m.start, m.end) for d in documents for m in d.mentions or ()], np.int32).reshape(-1, 2),
             vectors=vectors,
             view_size=self.config.view_size,
-            evidence=Evidence.of(visible, self.model.linker.idf.cpu().numpy()) if self.model.linker else None,
+            evidence=None if (idf := self.networks.idf) is None else Evidence.of(visible, idf),
             places=self._pair_windower.places(visible) if self.config.cross_encoder_config else [],
         )
 
@@ -212,12 +245,15 @@ class Resolver:
         chunk_of = np.cumsum([measures[index][1] for index in order], dtype=np.int64) // CHUNK_CHARACTERS
         chunks = np.split(np.array(order, int), np.flatnonzero(np.diff(chunk_of)) + 1)
 
-        def work(chunk: np.ndarray) -> T:
-            return keep(*self.encoder([as_read(documents[index], summaries) for index in chunk]))
+        def read(chunk: np.ndarray) -> list[Document]:
+            return [as_read(documents[index], summaries) for index in chunk]
 
         def parts() -> Iterator[T]:
+            done: Iterator[T] = starmap(keep, self.encoder.each(map(read, chunks)))
+            if world()[1] > 1:
+                done = sharded(lambda chunk: keep(*self.encoder(read(chunk))), chunks)
             with tqdm(desc="Encoding", total=len(order), unit="doc", leave=False, disable=not progress) as bar:
-                for chunk, part in zip(chunks, sharded(work, chunks), strict=True):
+                for chunk, part in zip(chunks, done, strict=True):
                     yield part
                     bar.update(len(chunk))
 
@@ -225,7 +261,7 @@ class Resolver:
 
     @cached_property
     def _pair_windower(self) -> Windower:
-        return Windower(self.tokenizer, self.config.cross_encoder_config)
+        return Windower(self.encoder.windower.tokenizer, self.config.cross_encoder_config)
 
 
 class _Reordered(Sequence[Document]):
@@ -239,6 +275,10 @@ class _Reordered(Sequence[Document]):
 
     def __getitem__(self, index: Any) -> Any:
         return as_read(self.documents[self.order[index]], summaries=True)
+
+
+def _torch_models() -> Any:
+    return import_module("cdecr_hf.resolve.torch_models")
 
 
 def _measure(document: Document) -> tuple[bytes, int]:

@@ -11,8 +11,9 @@ from transformers.pipelines import PIPELINE_REGISTRY
 
 from cdecr_hf import InputError, Resolver
 from cdecr_hf.documents import to_record
-from cdecr_hf.models import CdecrConfig, CdecrModel, checkpoint
-from cdecr_hf.models.checkpoint import SHIPPED, load_backbone, load_config, save_adapter
+from cdecr_hf.models import CdecrConfig, CdecrModel
+from cdecr_hf.models.checkpoint import load_backbone, load_config, save_adapter
+from cdecr_hf.models.locating import SHIPPED
 from cdecr_hf.resolve.pipeline import TASK
 from tests import tiny
 
@@ -61,7 +62,7 @@ def test_a_loaded_adapter_saves_as_a_checkpoint_that_needs_no_backbone(saved, tm
 def test_a_shipped_adapter_is_the_default_of_resolver_and_pipeline(saved, monkeypatch):
     default = PIPELINE_REGISTRY.check_task(TASK)[1]["default"]
     assert default["model"][0] == str(SHIPPED / "fast")
-    monkeypatch.setattr(checkpoint, "SHIPPED", saved)
+    monkeypatch.setattr("cdecr_hf.models.locating.SHIPPED", saved)
     monkeypatch.setitem(default, "model", (str(saved / "fast"), default["model"][1]))
     assert pipeline(TASK)(ARTICLES) == records(Resolver.from_pretrained())
 

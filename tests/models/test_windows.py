@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from transformers import AutoModel
 
 from cdecr_hf.documents import Document, InputError, Mention, Summary
+from cdecr_hf.documents.prose import prose
 from cdecr_hf.models import CrossEncoderConfig, FusedEncoder, FusedEncoderConfig
 from cdecr_hf.models.checkpoint import load_backbone
 from cdecr_hf.models.collator import CONTEXT, SUMMARY, Collator, by_length
@@ -81,11 +82,11 @@ def test_every_letter_is_in_the_core_of_one_tile(tokenizer, words, size, context
     text = " ".join(word for word in words if word.isascii())
     windower = Windower(tokenizer, FusedEncoderConfig(window_tokens=size, context_sentences=context))
     owners = np.zeros(len(text))
-    for tile in windower.tiles(Document("d", text)):
+    for tile in windower.tiles(Document("d", prose(text))):
         assert len(tile.window.context) <= size
         for token in tile.core:
             owners[slice(*tile.offsets[token])] += 1
-    assert all(count == 1 for count, character in zip(owners, text, strict=True) if character.isalpha())
+    assert all(count == 1 for count, character in zip(owners, prose(text), strict=True) if character.isalpha())
 
 
 def test_tags_turn_back_into_the_mentions_and_share_their_windows(tokenizer):
@@ -145,10 +146,11 @@ def test_the_vector_is_both_spans_ends_whatever_else_is_in_the_batch(family, tmp
     plain = Document("d", "A fire.", mentions=(Mention("m", 2, 6),))
     places, collator = Windower(words, encoder.config).places([plain, tiny.articles(1)[0]]), Collator(words, 512)
     windows = [place.window for place in places]
-    vectors = encoder(**collator.windows(windows), spans=collator.spans(windows, places)).vectors
+    inputs = collator.windows(windows) | {"spans": collator.spans(windows, places)}
+    vectors = encoder(**{name: torch.as_tensor(values) for name, values in inputs.items()}).vectors
     for place, vector in zip(places, vectors, strict=True):
-        alone = backbone(collator.windows([place.window])["input_ids"]).last_hidden_state[0]
-        tokens = collator.spans([place.window], [place])[0, 1:]
+        alone = backbone(torch.as_tensor(collator.windows([place.window])["input_ids"])).last_hidden_state[0]
+        tokens = collator.spans([place.window], [place])[0, 1:].tolist()
         torch.testing.assert_close(vector, torch.cat([alone[t] * (t >= 0) for t in tokens]), atol=1e-4, rtol=0)
     assert not vectors[0, 64:].any() and vectors[1, 64:].all()
 

@@ -1,5 +1,4 @@
 import json
-import logging
 import os
 import random
 import subprocess
@@ -117,15 +116,11 @@ def test_nested_mentions_and_mentions_outside_sentences_each_come_out_once(resol
     assert all(m.cluster and 0 <= m.confidence <= 1 for m in document.mentions)
 
 
-def test_int8_agrees_with_float32(tiny_checkpoint, resolver, monkeypatch, tmp_path):
-    monkeypatch.setattr("cdecr_hf.models.runtime.cached_assets_path", lambda *_: tmp_path)
-    monkeypatch.setattr(logging.root, "handlers", [])
+def test_bf16_agrees_with_float32(tiny_checkpoint, resolver):
     documents = tiny.articles(2, seed=7)
     exact = resolver.encoder(documents)[1].astype(float)
-    for precision in ("int8", "bf16"):
-        quick = Resolver.from_pretrained(tiny_checkpoint, precision=precision).encoder(documents)[1]
-        assert 0 < np.linalg.norm(quick - exact) < 0.1 * np.linalg.norm(exact)
-    assert logging.root.handlers == [], "the export would have every later message printed twice"
+    quick = Resolver.from_pretrained(tiny_checkpoint, precision="bf16").encoder(documents)[1]
+    assert 0 < np.linalg.norm(quick - exact) < 0.1 * np.linalg.norm(exact)
 
 
 def test_the_rules_read_pairs_in_blocks_of_bounded_size(resolver, monkeypatch):
@@ -143,7 +138,7 @@ def test_the_rules_read_pairs_in_blocks_of_bounded_size(resolver, monkeypatch):
 def test_onnx_runtime_keeps_no_telemetry(tmp_path):
     env = {name: value for name, value in os.environ.items() if name not in ("ORT_DISABLE_TELEMETRY", "CI")}
     env |= {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
-    subprocess.run([sys.executable, "-c", "import cdecr_hf.models.runtime; import onnxruntime"], env=env, check=True)
+    subprocess.run([sys.executable, "-c", "import cdecr_hf.models.exported; import onnxruntime"], env=env, check=True)
     assert not list(tmp_path.rglob("*onnxruntime*")), "it keeps its device id and its queue of events there"
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from cdecr_hf.documents import InputError
 from cdecr_hf.linking.table import MentionTable
-from cdecr_hf.models.checkpoint import SHIPPED
+from cdecr_hf.models.locating import SHIPPED
 from cdecr_hf.resolve import Resolver
 from cdecr_hf.resolve.store import EventStore, planning
 from tests.store.helpers import NEWS, ROUNDS, ids_of, nudged, variant

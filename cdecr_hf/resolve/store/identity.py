@@ -10,42 +10,27 @@ from sqlite3 import Connection
 from typing import Any
 
 import numpy as np
-from torch import Tensor, nn
 
-from cdecr_hf.documents import Document, InputError, Mention, Summary
+from cdecr_hf.documents import InputError
 from cdecr_hf.documents.errors import shown
-from cdecr_hf.models import FusedEncoderConfig
-from cdecr_hf.models.checkpoint import SHIPPED, fingerprint
-from cdecr_hf.resolve.encoding import MentionEncoder
+from cdecr_hf.models.locating import SHIPPED
+from cdecr_hf.resolve.probe import PROBE
 from cdecr_hf.resolve.resolver import Resolver
 from cdecr_hf.resolve.store.database import setting
 
 WEIGHT_TOLERANCE = 1e-6
 PROBE_TOLERANCE = 0.02
-# Its vectors and search keys show the changes that no weight does: to the tokenizer's rules, the backbone's settings
-# or the code that makes a key.
-PROBE = Document(
-    "probe",
-    "A Storm flooded two cafés in Lyon on Monday. Police closed 14 roads, and the mayor spoke.",
-    date="2020-01-02",
-    mentions=(Mention("a", 8, 15, summary=Summary("flooded refers to the flood in Lyon.", 0, 7)), Mention("b", 52, 58)),
-)
 
 
 def identity_of(resolver: Resolver) -> dict[str, Any]:
     """What a store records of its model. The device, the precision and the clustering settings are no part of it."""
-    model, name = resolver.model, resolver.config.name_or_path
-    reading = {key: getattr(resolver.config, key) for key in FusedEncoderConfig.__annotations__}
-    heads = nn.ModuleList(filter(None, (model.encoder.views, model.linker, model.detector)))
-    weights = [*model.parameters(), *([model.linker.idf] if model.linker else [])]
-    table = resolver.table_of(*MentionEncoder(model, resolver.tokenizer, "fp32")([PROBE]))
+    name, signature = resolver.config.name_or_path, resolver.signature()
+    table = resolver.table_of([PROBE], np.array(signature["vectors"]))
     shipped = Path(name).name if Path(name).parent == SHIPPED else None
     return {
         "name": shipped or name,
         "shipped": shipped,
-        "hash": fingerprint(heads, resolver.tokenizer),
-        "reading": {key: value for key, value in reading.items() if isinstance(value, int | float | str)},
-        "weights": sorted(map(_projection, weights)),
+        **{key: signature[key] for key in ("hash", "reading", "weights")},
         "probe": [table.vectors.ravel().tolist(), table.keys(np.arange(len(table))).ravel().tolist()],
     }
 
@@ -83,10 +68,3 @@ def is_successor(recorded: dict[str, Any] | None, identity: dict[str, Any]) -> b
 
 def _exact(identity: dict[str, Any]) -> tuple:
     return identity["hash"], identity["reading"], [len(part) for part in (identity["weights"], *identity["probe"])]
-
-
-def _projection(weight: Tensor) -> float:
-    """One number that moves by about as much as the tensor's entries do."""
-    matrix = weight.detach().cpu().double().numpy().reshape(len(weight) if weight.ndim else 1, -1)
-    left, right = (np.sin(np.arange(1, size + 1)) / size**0.5 for size in matrix.shape)
-    return float(left @ matrix @ right)
