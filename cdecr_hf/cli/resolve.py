@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from cdecr_hf.cli.inputs import add_input_arguments, read_inputs
 from cdecr_hf.cli.llm import add_llm_arguments, summarizer_from
 from cdecr_hf.cli.model import add_model_arguments, processes, resolver_from
+from cdecr_hf.cli.store import changes_file
 from cdecr_hf.documents import Document, InputError, as_documents
 from cdecr_hf.documents.outputs import RESOLVED
 from cdecr_hf.documents.spool import Spool
@@ -35,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("event store").add_argument
     add("--store", metavar="DIR", help="add the documents to the events kept in this folder, which is made if need be")
     add("--replace", action="store_true", help="let a document replace a different stored one that has its id")
+    add("--changes", type=changes_file, metavar="FILE", help="write new stories, developments, duplicates and merges")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -45,8 +47,8 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--no-summaries would ignore what --llm writes; give one of them")
     if size > 1 and (summarizer or "-" in args.inputs):
         raise InputError("several processes cannot share --llm or standard input; write the documents to a file first")
-    if args.store is None and args.replace:
-        raise InputError("--replace needs --store DIR")
+    if args.store is None and (args.replace or args.changes):
+        raise InputError("--replace and --changes need --store DIR")
     if size > 1 and args.store is not None:
         raise InputError("several processes cannot share --store; run this without `accelerate launch`")
     check_window(args.window_days)
@@ -75,7 +77,7 @@ def _add_to_store(
     summarizer: Summarizer | None,
     args: argparse.Namespace,
 ) -> int:
-    from cdecr_hf.resolve.store import EventStore
+    from cdecr_hf.resolve.store import EventStore, write_changes
 
     # What the store would refuse is refused before the model loads, and before an LLM is paid.
     store, failed = EventStore(args.store), 0
@@ -90,7 +92,9 @@ def _add_to_store(
         documents = Spool(done.get(position, document) for position, document in enumerate(documents))
     options = {"summaries": not args.no_summaries, "replace": args.replace, "window_days": args.window_days}
     addition = store.add(documents, resolver, progress=not args.quiet, **options)
-    _write(addition.documents, args)
+    if args.changes:
+        write_changes(addition.changes, args.changes)
+    save(addition.documents, args.output)
     log.info("%s", addition)
     return 1 if failed else 0
 

@@ -43,7 +43,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = action("event", _event, "print the present id of an event, and then the event").add_argument
     add("id", metavar="ID", help="an event id, which may be one that has been merged away")
 
+    add = action("story", _story, "print the present id of a story, and then the story").add_argument
+    add("id", metavar="ID", help="a story id, which may be one that has been merged away")
+
+    relink = action("relink", _relink, "cluster a story or a period again (default: the whole store)")
+    add = relink.add_argument
+    add("--story", metavar="ID", help="only the documents of this story")
+    add("--since", metavar="DAY", help="only those dated this day or later, such as 2024-03-01")
+    add("--until", metavar="DAY", help="only those dated this day or earlier")
+    add("--window-days", type=int, metavar="N", help="as for `cdecr resolve`")
+    add("--changes", type=changes_file, metavar="FILE", help="write the merges and splits as JSON Lines")
+    add_model_arguments(relink)
+
     add_model_arguments(action("reencode", _reencode, "move the store to another model, keeping its event ids"))
+
+
+def changes_file(name: str) -> str:
+    if name == "-":
+        raise argparse.ArgumentTypeError("name a file")
+    return name
 
 
 def run(args: argparse.Namespace) -> int:
@@ -76,6 +94,22 @@ def _remove(store: "EventStore", args: argparse.Namespace) -> None:
 def _event(store: "EventStore", args: argparse.Namespace) -> None:
     event = store.event(args.id)
     print(f"{event.id}\n{event!r}")
+
+
+def _story(store: "EventStore", args: argparse.Namespace) -> None:
+    story = store.story(args.id)
+    print(f"{story.id}\n{story!r}")
+
+
+def _relink(store: "EventStore", args: argparse.Namespace) -> None:
+    from cdecr_hf.resolve.store.results import listing, write_changes
+
+    store.info()  # A wrong folder is refused before the model loads.
+    options = {name: getattr(args, name) for name in ("story", "since", "until", "window_days")}
+    changes = store.relink(resolver_from(args), progress=not args.quiet, **options)
+    if args.changes:
+        write_changes(changes, args.changes)
+    log.info("%s", listing(changes))
 
 
 def _reencode(store: "EventStore", args: argparse.Namespace) -> None:

@@ -1,10 +1,13 @@
 """What users stored with commit e865608 still opens, and gives what it gave."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from cdecr_hf.documents import read_documents
 from cdecr_hf.resolve import Resolver
-from cdecr_hf.resolve.store import EventStore
+from cdecr_hf.resolve.store import EventStore, grouping
 from tests import tiny
 
 
@@ -45,3 +48,33 @@ def test_a_store_of_the_shipped_model_takes_more_articles_and_keeps_its_ids(rele
     stored = {d.id: d for d in read_documents(released / "fast-store.jsonl")}["mill-1"]
     assert fire.cluster == next(m.cluster for m in stored.mentions if stored.text[m.start : m.end] == "fire")
     assert store.current_id("e35") == "e30"
+    assert "new story" not in [change.change for change in addition.changes]
+
+
+def test_a_store_gains_stories(released):
+    store = EventStore(released / "fast-store")
+    documents = {document.id: document for document in store.documents()}
+    assert len({documents[f"mill-{n}"].story for n in (1, 2, 3)}) == 1
+    assert (store.info().stories, store.info().format_version) == (3, 2)
+    assert (documents["mill-1"].source, documents["mill-1"].extra["source_story"]) == ("Evening Lantern", "fires")
+    assert store.story(documents["mill-1"].story).headline == "Fire guts Dunmarrow mill"
+
+
+def test_a_migration_that_is_interrupted_leaves_the_store_as_it_was(released, monkeypatch):
+    def dump():
+        with closing(sqlite3.connect(released / "store/events.sqlite")) as db:
+            return list(db.iterdump()), db.execute("PRAGMA user_version").fetchone()
+
+    before = dump()
+    monkeypatch.setattr(grouping, "place", lambda *args: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        EventStore(released / "store").info()
+    assert dump() == before
+
+
+def test_a_damaged_record_does_not_stop_the_migration(released):
+    with closing(sqlite3.connect(released / "fast-store/events.sqlite")) as db, db:
+        db.execute("UPDATE documents SET record = '{' WHERE id = 'mill-2'")
+    store = EventStore(released / "fast-store")
+    store.remove("mill-2")
+    assert len(list(store.documents())) == 4

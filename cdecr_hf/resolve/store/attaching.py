@@ -11,8 +11,8 @@ import numpy as np
 from cdecr_hf.linking import Candidates, MentionTable, Rules, link
 from cdecr_hf.linking.window import day_of, first_days, neighbours_within
 from cdecr_hf.models.pairing import pair_keys
-from cdecr_hf.resolve.store import records
-from cdecr_hf.resolve.store.database import ROW_BITS
+from cdecr_hf.resolve.store import footers, records
+from cdecr_hf.resolve.store.database import ROW_BITS, column
 from cdecr_hf.resolve.store.index import Index
 
 # Stored documents and mentions loaded for each new one, and for a batch however small.
@@ -26,14 +26,13 @@ MERGE_ODDS = 8
 
 @dataclass(frozen=True)
 class Attachment:
-    """The new mentions, then the sampled stored ones. The new ones have 0 for `events`; `lone` are the rows, and
-    `lone_mentions` the numbers, of stored mentions that were alone in their event."""
+    """A row for each of the batch's mentions, and then for each stored one that was loaded. `events` has the stored
+    ones' present events, and 0 for the batch's; `confidence` has only the batch's rows."""
 
     labels: np.ndarray
-    confidence: np.ndarray
     events: np.ndarray
-    lone: np.ndarray
-    lone_mentions: np.ndarray
+    in_footer: np.ndarray
+    confidence: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -63,8 +62,11 @@ class _BatchCandidates:
         return keys
 
 
-def attach(index: Index, table: MentionTable, window: int | None) -> Attachment:
-    """Link the table's mentions with the events of the index's store."""
+def attach(index: Index, table: MentionTable, window: int | None, former: np.ndarray | None = None) -> Attachment:
+    """Link the table's mentions with the events of the index's store.
+
+    Mentions that are being linked again are also compared with what is left of their `former` events.
+    """
     db, resolver, config, new = index.db, index.resolver, index.resolver.config, len(table)
     budget = _Budget(
         max(DOCUMENTS_AT_LEAST, DOCUMENTS_EACH * len(table.counts)), max(MENTIONS_AT_LEAST, MENTIONS_EACH * new)
@@ -72,6 +74,8 @@ def attach(index: Index, table: MentionTable, window: int | None) -> Attachment:
     since = first_days(np.array([day_of(document) for document in table.documents])[table.document_of], window)
     hits = index.search(table.keys(np.arange(new)), since, config.neighbours)
     hits = _in_best_documents(hits, table.counts, budget.documents)
+    if former is not None:
+        hits = np.concatenate([hits, _hits_in(db, former)])
     queries, _, neighbours, found = hits[budget.admits(hits[:, 2], hits[:, 1])].T
 
     stored, events, lone = _with_samples(db, neighbours, found, budget)
@@ -81,11 +85,26 @@ def attach(index: Index, table: MentionTable, window: int | None) -> Attachment:
     existing = np.concatenate([np.arange(new), new + np.unique(events, return_inverse=True)[1]])
     own = neighbours_within(table, config, window, new)
     candidates = _BatchCandidates(table, own, pair_keys(queries, new + np.searchsorted(stored, neighbours)))
-    rules = replace(Rules.of(config), settled=np.arange(len(table)) >= new, settled_odds=MERGE_ODDS)
+    in_footer = footers.recognise(db, resolver, table)
+    rules = replace(
+        Rules.of(config), boilerplate=in_footer, settled=np.arange(len(table)) >= new, settled_odds=MERGE_ODDS
+    )
     links = link(candidates, resolver.scorer, rules, existing)
 
-    confidence, events = links.confidence(config.calibration).round(3), np.concatenate([np.zeros(new, int), events])
-    return Attachment(links.labels, confidence, events, new + np.flatnonzero(lone), stored[lone])
+    confidence = links.confidence(config.calibration).round(3)
+    # A stored mention that was alone, and now is not, has its confidence from its new links.
+    joined = lone & (np.bincount(links.labels)[links.labels[new:]] > 1)
+    records.set_confidence(db, stored[joined], confidence[new:][joined])
+    return Attachment(links.labels, np.concatenate([np.zeros(new, np.int64), events]), in_footer, confidence[:new])
+
+
+def _hits_in(db: Connection, events: np.ndarray) -> np.ndarray:
+    """Rows as `Index.search` gives them, which pair each query with one mention of its event, if that has any."""
+    query = "SELECT number FROM mentions WHERE event = ? ORDER BY ticket LIMIT 1"
+    rows = [
+        (row, 0, mention, event) for row, event in enumerate(events.tolist()) for mention in column(db, query, event)
+    ]
+    return np.array(rows, np.int64).reshape(-1, 4)
 
 
 def _in_best_documents(hits: np.ndarray, counts: np.ndarray, budget: int) -> np.ndarray:

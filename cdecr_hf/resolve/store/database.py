@@ -47,6 +47,20 @@ CREATE TABLE segments (
 CREATE TABLE files (document INTEGER PRIMARY KEY, path BLOB NOT NULL, digest INTEGER NOT NULL);
 CREATE INDEX files_at_path ON files (path);
 CREATE INDEX files_with_digest ON files (digest);
+-- Each document's story, and the document that it is a near-copy of.
+CREATE TABLE articles (
+    number INTEGER PRIMARY KEY, story INTEGER NOT NULL DEFAULT 0, original INTEGER,
+    day INTEGER NOT NULL, ticket INTEGER NOT NULL
+);
+CREATE INDEX articles_of_story ON articles (story, ticket);
+CREATE INDEX copies_of ON articles (original);
+CREATE TABLE story_merges (old INTEGER PRIMARY KEY, story INTEGER NOT NULL);
+CREATE INDEX story_merges_into ON story_merges (story);
+-- Hashes of words, for the documents that are no copies: to find related ones, to find originals, and to weigh words.
+CREATE TABLE terms (term INTEGER, day INTEGER, document INTEGER, PRIMARY KEY (term, day, document)) WITHOUT ROWID;
+CREATE TABLE signatures (key INTEGER, document INTEGER, PRIMARY KEY (key, document)) WITHOUT ROWID;
+CREATE TABLE frequencies (articles INTEGER NOT NULL, counts BLOB NOT NULL);
+CREATE TABLE footers (wording INTEGER PRIMARY KEY);
 """
 
 

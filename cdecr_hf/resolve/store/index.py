@@ -41,6 +41,11 @@ def withdraw(db: Connection, documents: Iterable[int], events: Iterable[int]) ->
         counts = db.execute("SELECT count(*), segment FROM entries WHERE mention BETWEEN ? AND ? GROUP BY 2", bounds)
         db.executemany("UPDATE segments SET lost = lost + ? WHERE number = ?", counts.fetchall())
         db.execute("DELETE FROM entries WHERE mention BETWEEN ? AND ?", bounds)
+    represent(db, events)
+
+
+def represent(db: Connection, events: Iterable[int]) -> None:
+    """Have the index take in the newest mentions of these events, unless it has them."""
     newest = "SELECT number FROM mentions WHERE event = ? ORDER BY day DESC, number DESC LIMIT ?"
     db.executemany(f"INSERT OR IGNORE INTO entries (mention) {newest}", ((event, PER_EVENT) for event in events))
 

@@ -4,19 +4,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from sqlite3 import Connection
 
-from cdecr_hf.documents import Document, InputError, without_story
+from cdecr_hf.documents import Document, InputError
 from cdecr_hf.documents.errors import shown
 from cdecr_hf.documents.spool import Spool
 from cdecr_hf.linking.window import day_of
+from cdecr_hf.resolve.mentions import unresolved
 from cdecr_hf.resolve.store import naming, records
 
 BATCH_DOCUMENTS, BATCH_CHARACTERS = 1_000, 4_000_000
 
 
 def as_taken(db: Connection, documents: Sequence[Document], replacing: bool) -> Sequence[Document]:
-    """The documents under the ids that they have in the store, and without the stories of any earlier run."""
+    """The documents under the ids that they have in the store, and without any earlier run's results."""
     renamed = naming.renamed(db, documents, replacing)
-    taken = (without_story(renamed.get(position, document)) for position, document in enumerate(documents))
+    taken = (unresolved(renamed.get(position, document)) for position, document in enumerate(documents))
     return Spool(taken) if isinstance(documents, Spool) else list(taken)
 
 
@@ -71,7 +72,11 @@ def _adds_to(given: Document, stored: Document) -> bool:
     """Whether the same article comes with summaries or fields that the store does not have."""
     kept = {(m.start, m.end): m for m in stored.mentions or ()}
     pairs = ((m, kept[m.start, m.end]) for m in given.mentions or ())
-    return replace(given, mentions=None) != replace(stored, mentions=None) or any(
+    return _fields(given) != _fields(stored) or any(
         m.id != old.id or m.summary not in (None, old.summary) or not m.extra.items() <= old.extra.items()
         for m, old in pairs
     )
+
+
+def _fields(document: Document) -> Document:
+    return replace(document, mentions=None, title_mentions=())

@@ -8,22 +8,39 @@ from dataclasses import replace
 from itertools import groupby
 from pathlib import PurePosixPath
 from sqlite3 import Connection, DatabaseError, OperationalError
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from cdecr_hf.documents import Document, Span, from_record, sentence_spans, to_record, without_story
+from cdecr_hf.documents import (
+    Document,
+    Mention,
+    Span,
+    from_record,
+    sentence_spans,
+    to_record,
+    with_title_in_text,
+    without_story,
+)
 from cdecr_hf.documents.digest import digest
 from cdecr_hf.documents.errors import shown
 from cdecr_hf.documents.values import dump_json
 from cdecr_hf.linking.window import day_of
 from cdecr_hf.resolve.mentions import as_read, with_events
 from cdecr_hf.resolve.store.database import LIST, ROW_BITS, listed
-from cdecr_hf.resolve.store.ledger import event_id
+from cdecr_hf.resolve.store.ledger import EVENTS, STORIES
 
 if TYPE_CHECKING:
     from cdecr_hf.linking.table import MentionTable
     from cdecr_hf.resolve.resolver import Resolver
+
+
+class Origin(NamedTuple):
+    """A stored document's id, its story's, and that of the document that it is a copy of."""
+
+    id: str
+    story: str
+    duplicate_of: str | None
 
 
 def ticket_of(document: Document) -> int:
@@ -38,7 +55,8 @@ def file_digest(document: Document) -> int:
 
 
 def spans_of(document: Document) -> list[Span]:
-    return sorted((mention.start, mention.end) for mention in document.mentions or ())
+    """The spans of a document's mentions as the model reads it, which is the order of their rows."""
+    return [(mention.start, mention.end) for mention in as_read(document, True).mentions or ()]
 
 
 def number_of(db: Connection, document_id: str) -> int | None:
@@ -59,8 +77,8 @@ def insert(
     An earlier version loses its id, and is for the caller to delete before it commits.
     """
     db.execute("UPDATE documents SET id = NULL WHERE id = ?", (document.id,))
-    bare = tuple(replace(m, cluster=None, confidence=None) for m in document.mentions or ())
-    record, day, ticket = dump_json(to_record(replace(document, mentions=bare))), day_of(document), ticket_of(document)
+    bare = replace(document, mentions=_bare(document.mentions or ()), title_mentions=_bare(document.title_mentions))
+    record, day, ticket = dump_json(to_record(bare)), day_of(document), ticket_of(document)
     row = document.id, day, summaries, listed(sentence_spans(document)), record
     number = db.execute("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
     assert number
@@ -71,18 +89,24 @@ def insert(
     return number
 
 
+def set_confidence(db: Connection, mentions: np.ndarray, confidence: np.ndarray) -> None:
+    rows = zip(confidence.tolist(), mentions.tolist(), strict=True)
+    db.executemany("UPDATE mentions SET confidence = ? WHERE number = ?", rows)
+
+
 def put_vectors(db: Connection, document: int, vectors: np.ndarray, table: str = "vectors") -> None:
     row = document, vectors.dtype.str, vectors.shape[1], vectors.tobytes()
     db.execute(f"INSERT INTO {table} VALUES (?, ?, ?, ?)", row)
 
 
-def delete(db: Connection, documents: Iterable[int]) -> set[int]:
+def delete(db: Connection, documents: list[int]) -> set[int]:
     """Delete documents, and return the events that they had mentions of."""
     events: set[int] = set()
+    for table in ("documents", "articles"):
+        db.execute(f"DELETE FROM {table} WHERE number IN {LIST}", (listed(documents),))
+    for table in ("vectors", "next_vectors", "files", "terms", "signatures"):
+        db.execute(f"DELETE FROM {table} WHERE document IN {LIST}", (listed(documents),))
     for number in documents:
-        db.execute("DELETE FROM documents WHERE number = ?", (number,))
-        for table in ("vectors", "next_vectors", "files"):
-            db.execute(f"DELETE FROM {table} WHERE document = ?", (number,))
         mentions, bounds = "FROM mentions WHERE number BETWEEN ? AND ?", mention_range(number)
         events.update(event for (event,) in db.execute(f"SELECT event {mentions}", bounds))
         db.execute(f"DELETE {mentions}", bounds)
@@ -96,19 +120,38 @@ def stored(db: Connection, number: int) -> Document:
         return without_story(from_record(json.loads(record)))
 
 
-def labelled(db: Connection, number: int, given: Document | None = None) -> Document:
+def is_reviewed(db: Connection, number: int) -> bool:
+    document = stored(db, number)
+    return any(mention.description for mention in (*document.title_mentions, *(document.mentions or ())))
+
+
+def origin(db: Connection, number: int) -> Origin:
+    query = """SELECT own.id, story, copied.id FROM articles JOIN documents AS own USING (number)
+        LEFT JOIN documents AS copied ON copied.number = original WHERE articles.number = ?"""
+    with _damage_named(db, number):
+        name, story, duplicate_of = db.execute(query, (number,)).fetchone()
+    return Origin(name, STORIES.id(story), duplicate_of)
+
+
+def with_stored_events(db: Connection, number: int, given: Document | None = None) -> Document:
     """A stored document with its events. A `given` copy of it keeps its own fields, and gains what it lacks."""
     document = stored(db, number)
-    if given and given.mentions:
-        summaries = {(m.start, m.end): m.summary for m in document.mentions or ()}
-        mentions = (m if m.summary else replace(m, summary=summaries[m.start, m.end]) for m in given.mentions)
-        document = replace(given, mentions=tuple(mentions))
+    if given and given.mentions is None:
+        document = replace(given, mentions=document.mentions, title_mentions=document.title_mentions)
     elif given:
-        document = replace(given, mentions=document.mentions)
+        mentions = _completed(given.mentions or (), document.mentions or ())
+        in_title = _completed(given.title_mentions, document.title_mentions)
+        document = replace(given, mentions=mentions, title_mentions=in_title)
     query = "SELECT event, confidence FROM mentions WHERE number BETWEEN ? AND ? ORDER BY number"
     rows = db.execute(query, mention_range(number)).fetchall()
     with _damage_named(db, number):
-        return with_events(document, spans_of(document), [event_id(row[0]) for row in rows], [row[1] for row in rows])
+        return with_events(document, spans_of(document), [EVENTS.id(row[0]) for row in rows], [row[1] for row in rows])
+
+
+def labelled(db: Connection, number: int, given: Document | None = None) -> Document:
+    """The same, with its story and its original too."""
+    _, story, duplicate_of = origin(db, number)
+    return replace(with_stored_events(db, number, given), story=story, duplicate_of=duplicate_of)
 
 
 def as_encoded(db: Connection, numbers: Iterable[int]) -> list[Document]:
@@ -126,11 +169,32 @@ def table_of(db: Connection, resolver: "Resolver", mentions: np.ndarray) -> "Men
         with _damage_named(db, number):
             source, summaries, sentences, dtype, width, data = db.execute(query, (number,)).fetchone()
             record, rows = json.loads(source), [mention - (number << ROW_BITS) for mention in own]
-            by_span = sorted(record["mentions"], key=lambda m: (m["start"], m["end"]))
-            record |= {"mentions": [by_span[row] for row in rows], "sentences": json.loads(sentences)}
-            documents.append(as_read(from_record(record), summaries))
+            title_is_read = bool(record.get("title_mentions"))
+            record |= _mentions_at(record, rows) | {"sentences": json.loads(sentences) or None}
+            document = from_record(record)
+            documents.append(as_read(with_title_in_text(document) if title_is_read else document, summaries))
             vectors.append(np.frombuffer(data, dtype).reshape(-1, width)[rows])
     return resolver.table_of(documents, np.concatenate(vectors))
+
+
+def _mentions_at(record: dict[str, Any], rows: list[int]) -> dict[str, list]:
+    """A record's lists of mentions, with only those in these rows. Checking the others would take most of the time."""
+    chosen: dict[str, list] = {name: [] for name in ("title_mentions", "mentions") if name in record}
+    by_row = [(name, m) for name in chosen for m in sorted(record[name], key=lambda m: (m["start"], m["end"]))]
+    for name, mention in map(by_row.__getitem__, rows):
+        chosen[name].append(mention)
+    return chosen
+
+
+def _bare(mentions: Iterable[Mention]) -> tuple[Mention, ...]:
+    return tuple(replace(mention, cluster=None, confidence=None) for mention in mentions)
+
+
+def _completed(given: Iterable[Mention], kept: Iterable[Mention]) -> tuple[Mention, ...]:
+    """Given mentions with the descriptions of the stored ones, and with their summaries where they have none."""
+    at = {(mention.start, mention.end): mention for mention in kept}
+    pairs = ((mention, at[mention.start, mention.end]) for mention in given)
+    return tuple(replace(m, summary=m.summary or old.summary, description=old.description) for m, old in pairs)
 
 
 @contextmanager

@@ -6,20 +6,22 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cdecr_hf.documents import Document, InputError, as_documents, write_documents
+from cdecr_hf.documents import Document, InputError, Mention, as_documents
 from cdecr_hf.documents.errors import shown
 from cdecr_hf.documents.spool import Spool
 from cdecr_hf.linking.window import UNDATED, check_window
-from cdecr_hf.resolve.events import Event, Result
-from cdecr_hf.resolve.store import database, ledger, opening, planning, records, removing
-from cdecr_hf.resolve.store.results import Addition, Info
+from cdecr_hf.resolve.events import Event, Result, Story
+from cdecr_hf.resolve.events.result import save
+from cdecr_hf.resolve.store import database, opening, planning, records, removing
+from cdecr_hf.resolve.store.ledger import EVENTS, STORIES
+from cdecr_hf.resolve.store.results import Addition, Change, Info
 
 if TYPE_CHECKING:
     from cdecr_hf.resolve.resolver import Resolver
 
 
 class EventStore:
-    """Documents and their events, in a folder that the first addition makes. Event ids are stable, and never reused.
+    """Documents, their stories and their events, in a folder that the first addition makes. Ids are never reused.
 
     It holds nothing open between calls. Writers take turns, and readers see the last committed batch.
 
@@ -48,6 +50,7 @@ class EventStore:
             window_days: Look for a document's events only in those published at most this many days before it.
             columns: `text_column` and the other options of `as_documents`.
         """
+        from cdecr_hf.resolve.store.adding import Adder
         from cdecr_hf.resolve.store.writer import Writer
 
         check_window(window_days)
@@ -56,7 +59,7 @@ class EventStore:
             stream = as_documents(documents, check=resolver.check, **columns)
             documents = list(self.admitted(stream) if columns.get("skip_bad") and not replace else stream)
         with opening.writing(self.folder, create=True) as db:
-            return Writer(db, self.folder, resolver, progress).add(documents, summaries, replace, window_days)
+            return Adder(Writer(db, self.folder, resolver, progress), summaries, replace, window_days).add(documents)
 
     def admitted(self, documents: Iterable[Any]) -> Iterator[Document]:
         """Stream checked documents. One that conflicts with a stored one is a refused record, as `skip_bad` needs."""
@@ -95,6 +98,29 @@ class EventStore:
         with opening.writing(self.folder) as db:
             return Writer(db, self.folder, resolver, progress).reencode()
 
+    def relink(
+        self,
+        resolver: "Resolver",
+        *,
+        story: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        window_days: int | None = None,
+        progress: bool = True,
+    ) -> list[Change]:
+        """Cluster the documents of a story, or of the days from `since` to `until`, again; by default all.
+
+        The largest part of each event and each story keeps its id. Returns the merges and splits.
+        """
+        from cdecr_hf.resolve.store import relinking
+        from cdecr_hf.resolve.store.writer import Writer
+
+        check_window(window_days)
+        _require_one_process()
+        with opening.writing(self.folder) as db:
+            documents = relinking.chosen(db, story, since, until)
+            return relinking.relink(Writer(db, self.folder, resolver, progress), documents, window_days)
+
     def remove(self, ids: str | Iterable[str]) -> int:
         """Remove documents, all or none, and erase their text from the store's files. Returns how many there were."""
         wanted = [ids] if isinstance(ids, str) else list(ids)
@@ -115,21 +141,34 @@ class EventStore:
 
     def export(self, path: str | Path | None) -> None:
         """Write every document, in the format that the file's ending names; with None, to standard output."""
-        write_documents(self.documents(), path)
+        save(self.documents(), path)
 
     def current_id(self, event_id: str) -> str:
-        """The id that an event goes by now: its own, or that of the event it has merged into."""
+        """The id that an event or a story goes by now: its own, or that of the one it has merged into."""
+        ledger = STORIES if event_id.startswith("s") else EVENTS
         with opening.reading(self.folder) as db:
-            return ledger.event_id(ledger.find(db, event_id))
+            return ledger.id(ledger.find(db, event_id))
+
+    def story(self, story_id: str) -> Story:
+        """The story that an id, old or current, leads to."""
+        with opening.reading(self.folder) as db:
+            documents = [records.labelled(db, n) for n in STORIES.members_of(db, STORIES.find(db, story_id))]
+        if not (stories := Result(documents).stories):
+            raise InputError(f"the story {story_id} has only blocked or empty pages")
+        return stories[0]
 
     def event(self, event_id: str) -> Event:
         """The event that an id, old or current, leads to. Its documents hold only its own mentions."""
         query = f"SELECT DISTINCT number >> {database.ROW_BITS} FROM mentions WHERE event = ? ORDER BY 1"
         with opening.reading(self.folder) as db:
-            event = ledger.find(db, event_id)
-            documents, name = [records.labelled(db, n) for (n,) in db.execute(query, (event,))], ledger.event_id(event)
-        own = (changed(d, mentions=tuple(m for m in d.mentions or () if m.cluster == name)) for d in documents)
-        return Result(own).events[0]
+            event = EVENTS.find(db, event_id)
+            documents, name = [records.labelled(db, n) for (n,) in db.execute(query, (event,))], EVENTS.id(event)
+
+        def own(mentions: Iterable[Mention]) -> tuple[Mention, ...]:
+            return tuple(mention for mention in mentions if mention.cluster == name)
+
+        parts = (changed(d, mentions=own(d.mentions or ()), title_mentions=own(d.title_mentions)) for d in documents)
+        return Result(parts).events[0]
 
     def info(self) -> Info:
         queries = (
@@ -140,9 +179,10 @@ class EventStore:
         )
         with opening.reading(self.folder) as db:
             documents, mentions, events, merged, *days = (n for query in queries for n in db.execute(query).fetchone())
+            stories, copies = db.execute("SELECT count(DISTINCT story), count(original) FROM articles").fetchone()
             model = database.setting(db, "model", {}).get("name")
         first, last = (day and date.fromordinal(day).isoformat() for day in days)
-        return Info(database.FORMAT_VERSION, model, documents, mentions, events, merged, first, last)
+        return Info(database.FORMAT_VERSION, model, documents, mentions, events, merged, first, last, stories, copies)
 
 
 def _require_one_process() -> None:

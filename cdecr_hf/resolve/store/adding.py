@@ -1,0 +1,87 @@
+"""Adding documents to a store, in batches that are each committed whole."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from cdecr_hf.documents import Document
+from cdecr_hf.documents.errors import shown
+from cdecr_hf.documents.spool import Spool
+from cdecr_hf.resolve.mentions import with_mentions
+from cdecr_hf.resolve.store import footers, grouping, index, planning, records
+from cdecr_hf.resolve.store.attaching import attach
+from cdecr_hf.resolve.store.changes import Journal
+from cdecr_hf.resolve.store.database import empty_log
+from cdecr_hf.resolve.store.ledger import EVENTS, STORIES
+from cdecr_hf.resolve.store.removing import remove
+from cdecr_hf.resolve.store.results import Addition
+from cdecr_hf.resolve.store.writer import Writer
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Adder:
+    """One call of `EventStore.add`, which explains the options. It gathers the events that it touches and merges."""
+
+    writer: Writer
+    summaries: bool
+    replace: bool
+    window: int | None
+    touched: set[int] = field(default_factory=set)
+    merged: list[int] = field(default_factory=list)
+
+    def add(self, given: Sequence[Document]) -> Addition:
+        db = self.writer.db
+        documents = planning.as_taken(db, given, self.replace)
+        positions, ignored = planning.unknown(db, documents, self.replace)
+        if ignored:
+            message = "Stored documents that came with other summaries or fields, and stay as they were without"
+            log.warning("%s --replace: %d (the first: %s)", message, len(ignored), shown(ignored[0]))
+        self.writer.prepare()
+
+        journal, before, replaced = Journal.of(db), EVENTS.last(db), 0
+        with self.writer.bar("Adding", len(positions)) as bar:
+            for chosen in planning.batches(documents, positions):
+                batch = [documents[position] for position in chosen]
+                earlier = sorted(filter(None, (records.number_of(db, document.id) for document in batch)))
+                with db:
+                    self._add_batch(batch, journal)
+                    # The earlier versions go last, so that a corrected article keeps its story's and events' ids.
+                    remove(db, earlier)
+                if earlier:
+                    empty_log(db)
+                replaced += len(earlier)
+                self.writer.index.update()
+                bar.update(len(batch))
+
+        current = sorted(self.touched.difference(self.merged))
+        labelled = (records.labelled(db, records.number_of(db, d.id) or 0, d) for d in documents)
+        return Addition(
+            documents=Spool(labelled) if isinstance(documents, Spool) else list(labelled),
+            added=len(positions) - replaced,
+            replaced=replaced,
+            new=[EVENTS.id(event) for event in current if event > before],
+            grown=[EVENTS.id(event) for event in current if event <= before],
+            merged={EVENTS.id(old): EVENTS.id(EVENTS.follow(db, old)) for old in sorted(self.merged) if old <= before},
+            changes=journal.close(db),
+        )
+
+    def _add_batch(self, batch: list[Document], journal: Journal) -> None:
+        db, resolver = self.writer.db, self.writer.resolver
+        order, table = resolver.encode(batch, summaries=self.summaries, progress=self.writer.progress)
+        found = attach(self.writer.index, table, self.window)
+        settlement = EVENTS.settle(db, found.labels, found.events)
+        journal.note(db, EVENTS, settlement)
+        self.touched.update(settlement.groups[: len(table)].tolist())
+        self.merged += settlement.merged
+
+        numbers = []
+        for position, rows in zip(order, table.rows(), strict=True):
+            document, events = batch[position], settlement.groups[rows].tolist()
+            marked = with_mentions(document, table.spans[rows].tolist()) if document.mentions is None else document
+            numbers.append(records.insert(db, marked, self.summaries, events, found.confidence[rows].tolist()))
+            records.put_vectors(db, numbers[-1], table.vectors[rows])
+        index.enter(db, numbers)
+        journal.note(db, EVENTS, footers.take_apart(db, resolver, set(settlement.groups[found.in_footer].tolist())))
+        journal.note(db, STORIES, grouping.place(db, numbers))
