@@ -4,8 +4,7 @@ import argparse
 import logging
 from collections.abc import Iterable
 
-from cdecr_hf.cli.inputs import check_outputs
-from cdecr_hf.documents import read_documents
+from cdecr_hf.cli.inputs import check_outputs, read_resolved
 from cdecr_hf.documents.outputs import table
 from cdecr_hf.documents.writing import write_table
 from cdecr_hf.resolve.events import Result
@@ -27,7 +26,7 @@ def run(args: argparse.Namespace) -> int:
 
 def write(name: str, columns: Iterable[str], args: argparse.Namespace) -> int:
     check_outputs(args, table(columns))
-    documents = list(read_documents(*args.inputs))
+    documents = list(read_resolved(args))
     check_resolved(documents)
     write_table(*Result(documents).table(name), args.output)
     if args.output:

@@ -95,7 +95,7 @@ class Similarity:
         same_names = np.where(self.has_names[a] & self.has_names[b], np.minimum(names / SAME_NAMES, 1), 1)
         # A pair without both dates is taken to be neither near nor far.
         nearness = np.nan_to_num(np.exp(-abs(self.days[a] - self.days[b]) / FADING_DAYS), nan=0.5)
-        alike = (words * same_names + EVENT_WEIGHT * events) * (LASTING_SHARE + (1 - LASTING_SHARE) * nearness)
+        alike = (words + EVENT_WEIGHT * events) * same_names * (LASTING_SHARE + (1 - LASTING_SHARE) * nearness)
         common = COMMONNESS_WEIGHT * (self.commonness[a] + self.commonness[b]) / 2
         # The events are summed in the order of their ids, which must not show in the last digit.
         return (alike - common).round(5).astype(np.float32)

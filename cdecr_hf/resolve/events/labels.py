@@ -2,14 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 
-from cdecr_hf.language.minor_events import is_minor
-from cdecr_hf.language.words import words_of
+from cdecr_hf.language.clauses import is_fragment
+from cdecr_hf.language.news import is_minor
+from cdecr_hf.language.words import kind_and_stem, words_of
 from cdecr_hf.resolve.events.passages import EventMention, one_line
 
 # A label reads only the most prominent mentions, so that a giant event costs little more than a small one.
 MENTIONS_READ = 12
 LABEL_CHARACTERS = 160
+FRAGMENT_WEIGHT = 0.5
 # Shorter words say little about a text, unless they are numbers.
 TELLING_LETTERS = 4
 
@@ -42,7 +45,7 @@ class Labels(Mapping[str, str]):
         return vars(self) | {"_waiting": None}  # An iterator cannot be pickled, and may start again.
 
     def _unused_label(self, mentions: list[EventMention]) -> str:
-        for wording in _wordings(mentions):
+        for wording in wordings(mentions):
             label = wanted = one_line(wording, LABEL_CHARACTERS)
             if label.lower() not in self._uses:
                 break
@@ -53,14 +56,23 @@ class Labels(Mapping[str, str]):
         return label
 
 
-def typicality(texts: Sequence[str]) -> list[float]:
-    """For each text, how much of it the others say too. A length of its own gains it nothing."""
-    telling = [{w for w in words_of(text.lower()) if len(w) >= TELLING_LETTERS or w.isdigit()} for text in texts]
-    uses = Counter(word for words in telling for word in words)
-    return [sum(uses[word] for word in words) / len(texts) / max(len(words), 1) ** 0.5 for words in telling]
+@lru_cache(maxsize=1 << 16)
+def _stem(word: str) -> str:
+    return kind_and_stem(word)[1]
 
 
-def _wordings(mentions: list[EventMention]) -> Iterator[str]:
+def telling_stems(text: str) -> set[str]:
+    return {_stem(word) for word in words_of(text.lower()) if len(word) >= TELLING_LETTERS or word.isdigit()}
+
+
+def typicality(texts: Sequence[str], context: Sequence[str] = ()) -> list[float]:
+    """For each text, how much of it the other texts and the context say too. Length alone gains it nothing."""
+    stems = [telling_stems(text) for text in (*texts, *context)]
+    uses = Counter(stem for own in stems for stem in own)
+    return [(1 + sum(uses[stem] - 1 for stem in own)) / (1 + len(own)) ** 0.5 for own in stems[: len(texts)]]
+
+
+def wordings(mentions: list[EventMention]) -> Iterator[str]:
     """Labels for one event, the best first."""
     if descriptions := Counter(m.mention.description for m in mentions if m.mention.description):
         yield min(descriptions, key=lambda description: (-descriptions[description], description))
@@ -79,6 +91,9 @@ def _typical_first(mentions: list[EventMention]) -> list[tuple[str, str]]:
     reported = [mention for mention in mentions if mention.article.is_report] or mentions
     read = sorted(reported, key=lambda m: (is_minor(m.words), -m.prominence, m.document.text))[:MENTIONS_READ]
     clauses = [mention.clause for mention in read]
-    scores = [score * mention.prominence for score, mention in zip(typicality(clauses), read, strict=True)]
+    scores = [
+        score * mention.prominence * (FRAGMENT_WEIGHT if is_fragment(clause) else 1)
+        for score, mention, clause in zip(typicality(clauses), read, clauses, strict=True)
+    ]
     order = sorted(range(len(read)), key=lambda n: (is_minor(read[n].words), -scores[n]))
     return [(clauses[n], read[n].words) for n in order]

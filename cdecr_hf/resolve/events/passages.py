@@ -10,6 +10,7 @@ from cdecr_hf.documents import Document, Mention, Span, sentence_spans, sentence
 from cdecr_hf.documents.errors import printable
 from cdecr_hf.documents.prose import prose
 from cdecr_hf.language.clauses import HEADLINE_CHARACTERS, clause_around, headline_end, opening_of, without_site_name
+from cdecr_hf.language.news import is_minor
 from cdecr_hf.stories import is_blocked
 
 # A mention in a headline has a prominence of 1. One that opens the text has this, and half of it so far in.
@@ -49,6 +50,12 @@ class Article:
         if self.title:
             return len(self.title) if self.text.startswith(self.title) else 0
         return headline_end(self.text)
+
+    @cached_property
+    def first_mention(self) -> Mention | None:
+        """The first after the headline that could be a key event."""
+        body = (m for m in self.document.mentions or () if m.start >= self.headline_end)
+        return min((m for m in body if not is_minor(self.text[m.start : m.end])), key=lambda m: m.start, default=None)
 
     @property
     def headline(self) -> str:

@@ -1,22 +1,32 @@
 """A story: its articles, its headline, and the events that matter most in it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from html import escape
 
-from cdecr_hf.language.minor_events import is_minor
-from cdecr_hf.language.words import kind_and_stem, words_of
+from cdecr_hf.language.clauses import needs_context
+from cdecr_hf.language.news import has_weekday, is_minor, is_past
 from cdecr_hf.resolve.events.coverage import Coverage, Listing
 from cdecr_hf.resolve.events.event import Event
-from cdecr_hf.resolve.events.labels import LABEL_CHARACTERS, typicality
+from cdecr_hf.resolve.events.labels import LABEL_CHARACTERS, telling_stems, typicality, wordings
 from cdecr_hf.resolve.events.passages import Article, EventMention, articles_of, counted, mentions_in, one_line
 
 KEY_EVENTS = 5
 # A key event has at least this share of the first one's prominence.
-LEAST_SHARE = 0.25
+LEAST_SHARE = 0.3
+# Of this many, those are taken whose label has more than this share of words that no earlier one has.
+CANDIDATES = 12
+NEW_WORDS = 0.4
 # An article's further mentions of an event add this share of their prominence.
 REPEAT_WEIGHT = 0.3
+# Background can be as prominent as the news. The news is more often what a text starts with, has a weekday beside
+# it, and is told in the past tense; each of these adds so much to an event's prominence.
+OPENING_BONUS = 0.4
+WEEKDAY_BONUS = 0.5
+PAST_BONUS = 0.2
+# A headline is typical if the other headlines, and this much of each text, have its words.
+OPENING_CHARACTERS = 250
 LISTED_OUTLETS = 4
 
 _UNDATED = "9"  # It sorts after every date.
@@ -37,7 +47,7 @@ class Story(Coverage):
         """The most typical of its reports' headlines, or of their first sentences if none has one."""
         reports = sorted(self._voices, key=_publication)
         texts = [headline for report in reports if (headline := report.headline)] or [r.lead for r in reports]
-        scores = typicality(texts)
+        scores = typicality(texts, [report.text[:OPENING_CHARACTERS] for report in reports if report.headline])
         return one_line(texts[scores.index(max(scores))], LABEL_CHARACTERS)
 
     @cached_property
@@ -47,17 +57,15 @@ class Story(Coverage):
         ids = dict.fromkeys(m.mention.cluster or "" for article in articles for m in mentions_in(article))
         return [self._events[id] for id in ids]
 
-    @cached_property
+    @property
     def key_events(self) -> list[Event]:
-        """Up to five events, the most prominent first. Of events with the same wording, only the first is one."""
-        scores = {id: self._prominence(told) for id, told in self._told.items() if not _is_minor(told)}
-        least = LEAST_SHARE * max(scores.values(), default=0)
-        chosen: dict[str, Event] = {}
-        for id in sorted((id for id in scores if scores[id] >= least), key=lambda id: -scores[id]):
-            chosen.setdefault(_wording(self._told[id]), self._events[id])
-            if len(chosen) == KEY_EVENTS:
-                break
-        return list(chosen.values())
+        """Up to five events, the main one first. Each says something that those before it do not."""
+        return [self._events[id] for id in self._key_wordings]
+
+    def label(self, event: Event) -> str:
+        """The event's label; but for a key event that other stories tell too, this story's own words for it."""
+        is_shared = event.id in self._key_wordings and any(m.document.story != self.id for m in event.mentions)
+        return one_line(self._key_wordings[event.id], LABEL_CHARACTERS) if is_shared else event.label
 
     def prominence(self, event: Event) -> float:
         """How much the story's outlets make of an event: 1 if each has it in a headline, and 0 if none tells it."""
@@ -74,7 +82,23 @@ class Story(Coverage):
 
     def _key_lines(self) -> Iterable[str]:
         for event in self.key_events:
-            yield f"{event.label}  ({counted(len(articles_of(self._told[event.id])), 'report')})"
+            yield f"{self.label(event)}  ({counted(len(articles_of(self._told[event.id])), 'report')})"
+
+    @cached_property
+    def _key_wordings(self) -> dict[str, str]:
+        """The id of each key event, and how this story words it."""
+        scores = {id: self._prominence(told) for id, told in self._told.items() if not _is_minor(told)}
+        least = LEAST_SHARE * max(scores.values(), default=0)
+        ranks = {id: score + self._newness(self._told[id]) for id, score in scores.items() if score >= least}
+        chosen: dict[str, str] = {}
+        for id in sorted(ranks, key=lambda id: -ranks[id])[:CANDIDATES]:
+            told = self._told[id]
+            wording = next((wording for wording in wordings(told) if wording not in chosen.values()), None)
+            if wording and (not chosen or told[0].mention.description or _adds_to(chosen.values(), wording)):
+                chosen[id] = wording
+            if len(chosen) == KEY_EVENTS:
+                break
+        return chosen
 
     @cached_property
     def _voices(self) -> list[Article]:
@@ -105,6 +129,12 @@ class Story(Coverage):
             by_outlet[article.outlet] = max(by_outlet[article.outlet], score)
         return sum(by_outlet.values()) / self._outlet_count
 
+    def _newness(self, mentions: list[EventMention]) -> float:
+        opening = {m.article.outlet for m in mentions if m.mention is m.article.first_mention}
+        dated = {m.article.outlet for m in mentions if has_weekday(m.text, m.mention.start, m.mention.end)}
+        past = any(is_past(mention.words) for mention in mentions)
+        return (OPENING_BONUS * len(opening) + WEEKDAY_BONUS * len(dated)) / self._outlet_count + PAST_BONUS * past
+
 
 class Stories(Listing[Story]):
     NOUNS = ("story", "stories")
@@ -119,7 +149,6 @@ def _is_minor(mentions: list[EventMention]) -> bool:
     return 2 * sum(is_minor(mention.words) for mention in mentions) >= len(mentions)
 
 
-def _wording(mentions: list[EventMention]) -> str:
-    """A review's description, which tells two crashes apart; or else the stems that most of the mentions have."""
-    stems = Counter(" ".join(kind_and_stem(word)[1] for word in words_of(m.words.lower())) for m in mentions)
-    return mentions[0].mention.description or stems.most_common(1)[0][0]
+def _adds_to(said: Iterable[str], wording: str) -> bool:
+    stems = telling_stems(wording)
+    return len(stems.difference(*map(telling_stems, said))) > NEW_WORDS * len(stems) and not needs_context(wording)

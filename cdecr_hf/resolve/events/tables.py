@@ -31,7 +31,7 @@ _BETWEEN = " | "
 
 def story_rows(stories: Iterable[Story]) -> Iterator[tuple[Any, ...]]:
     for story in stories:
-        labels, ids = [event.label for event in story.key_events], [event.id for event in story.key_events]
+        labels, ids = map(story.label, story.key_events), [event.id for event in story.key_events]
         yield story.id, story.headline, *_coverage(story), _BETWEEN.join(labels), _BETWEEN.join(ids)
 
 
