@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint
 
 demo: .venv/installed
-	$(BIN)/cdecr resolve examples/articles --output demo/events.jsonl
+	$(BIN)/cdecr resolve examples/news.jsonl --output demo/events.jsonl
 	$(BIN)/cdecr report demo/events.jsonl --output demo/report.html
 
 test: .venv/installed
