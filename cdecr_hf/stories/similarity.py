@@ -92,7 +92,7 @@ class Similarity:
 
     def _score(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         words, names, events = (rows[a].multiply(rows[b]).sum(1) for rows in (self.words, self.names, self.events))
-        same_names = np.where(self.has_names[a] & self.has_names[b], np.minimum(names / SAME_NAMES, 1), 1)
+        same_names = np.where(self.has_names[a] | self.has_names[b], np.minimum(names / SAME_NAMES, 1), 1)
         # A pair without both dates is taken to be neither near nor far.
         nearness = np.nan_to_num(np.exp(-abs(self.days[a] - self.days[b]) / FADING_DAYS), nan=0.5)
         alike = (words + EVENT_WEIGHT * events) * same_names * (LASTING_SHARE + (1 - LASTING_SHARE) * nearness)

@@ -57,7 +57,7 @@ def test_an_event_gives_its_mentions_documents_and_dates():
             "Pirates made an attack in the Gulf of Aden on Monday.",
             "Pirates made an attack in the Gulf of Aden on Monday",
         ),
-        ("ALMIRA (Wire) - An attack closed the port of Almira, police said.", "An attack closed the port of Almira"),
+        ("ALMIRA (Wire) - An attack closed the port of Almira, police said.", "An attack closed the port of Almira, police said"),
         (
             "The port was shut for days; an old attack on its cranes came to light.",
             "an old attack on its cranes came to light",
@@ -125,7 +125,8 @@ def test_a_mention_across_a_sentence_end_gets_both_sentences():
 
 def test_the_listing_shows_sizes_dates_and_one_passage_a_document():
     assert str(Result(QUAKES).events).splitlines()[:4] == [
-        " 1. A quake shook the town of Almira on Tuesday  (2 reports, 2024-03-12 to 2024-03-13)",
+        " 1. A quake shook the town of Almira on Tuesday, and nine died in the tremor  "
+        "(2 reports, 2024-03-12 to 2024-03-13)",
         "    a: A [quake] shook the town of Almira on Tuesday, and…",
         "    b: Rescue crews reached Almira after the [quake].",
         "",
