@@ -41,7 +41,8 @@ def load_model(load_full: Callable, name: str | Path, *args: Any, backbone: str 
     """
     name, hub = locate(name), _hub_options(options)
     stored, wants_report = load_config(name, **hub), options.get("output_loading_info")
-    options["output_loading_info"] = True
+    # On a GPU, transformers would otherwise fetch code for kernels from the Hub.
+    options = {"use_kernels": False} | options | {"output_loading_info": True}
     try:
         if stored.adapter_of is None:
             model, report = load_full(name, *args, **options | {"use_safetensors": True})
@@ -109,7 +110,7 @@ def load_backbone(name: str, revision: str | None = None, **hub: Any) -> nn.Modu
     # Quiet, because the report would only list the pooler and the language-model head as unused.
     with quiet_loading():
         model, report = AutoModel.from_pretrained(
-            source, dtype=torch.float32, use_safetensors=True, output_loading_info=True, **options
+            source, dtype=torch.float32, use_safetensors=True, use_kernels=False, output_loading_info=True, **options
         )
     if report["missing_keys"]:
         raise InputError(f"{name} lacks weights that its architecture needs, such as {min(report['missing_keys'])}")

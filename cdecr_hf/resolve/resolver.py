@@ -19,6 +19,7 @@ from cdecr_hf.documents.spool import Spool
 from cdecr_hf.hub import repository
 from cdecr_hf.linking import Links, MentionTable, Rules, Scorer, link
 from cdecr_hf.linking.networks import checkpoint_scorer
+from cdecr_hf.linking.rules import boilerplate
 from cdecr_hf.linking.window import check_window, neighbours_within
 from cdecr_hf.models.evidence import Evidence
 from cdecr_hf.models.networks import Networks
@@ -29,7 +30,8 @@ from cdecr_hf.resolve.encoding import MentionEncoder
 from cdecr_hf.resolve.events import Result
 from cdecr_hf.resolve.loading import load_export
 from cdecr_hf.resolve.mentions import as_read, unresolved, with_events, with_mentions
-from cdecr_hf.stories import with_stories
+from cdecr_hf.resolve.repeats import Repeats
+from cdecr_hf.stories import originals, with_stories
 
 if TYPE_CHECKING:
     import torch
@@ -174,17 +176,25 @@ class Resolver:
     ) -> Iterator[Document]:
         """Resolve checked documents and stream them back in order. They are read by position and never all held."""
         check_window(window_days)
-        order, table = self.encode(documents, summaries=summaries, progress=progress)
+        copied = originals(documents)
+        repeats = Repeats(documents, copied, window_days)
+        order, table = self.encode(repeats, summaries=summaries, progress=progress)
         links = self.cluster(table, window_days=window_days, progress=progress)
-        names, confidence = _by_size(links.labels), links.confidence(self.config.calibration).round(3)
+        confidence = links.confidence(self.config.calibration).round(3)
         rows_of = dict(zip(order, table.rows(), strict=True))
+        mentions = {position: repeats.mentions(position, rows_of, table.spans) for position in order}
+        # A footer is no event, however many copies have it.
+        in_footer = np.zeros(len(table), bool)
+        if repeats.originals and table.evidence and "boilerplate" in self.config.rules:
+            in_footer = boilerplate(table.evidence, self.config.rule_thresholds)
+        names = dict(zip(order, _event_numbers([rows for rows, _ in mentions.values()], links, in_footer), strict=True))
 
-        def labelled(document: Document, rows: slice) -> Document:
-            clusters = [f"e{name}" for name in names[rows].tolist()]
-            return with_events(unresolved(document), table.spans[rows].tolist(), clusters, confidence[rows].tolist())
+        def labelled(position: int, document: Document) -> Document:
+            (rows, spans), clusters = mentions[position], [f"e{name}" for name in names[position].tolist()]
+            return with_events(unresolved(document), spans.tolist(), clusters, confidence[rows].tolist())
 
-        resolved = (labelled(document, rows_of[index]) for index, document in enumerate(documents))
-        return with_stories(Spool(resolved) if isinstance(documents, Spool) else list(resolved))
+        resolved = starmap(labelled, enumerate(documents))
+        return with_stories(Spool(resolved) if isinstance(documents, Spool) else list(resolved), copied)
 
     def doubtful(
         self, documents: Iterable[Any], share: float, *, summaries: bool = True, progress: bool = True
@@ -288,7 +298,10 @@ def _measure(document: Document) -> tuple[bytes, int]:
     return digest(content), len(content.encode())
 
 
-def _by_size(labels: np.ndarray) -> np.ndarray:
-    """Labels renumbered from 1, the largest cluster first."""
-    ranks = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
-    return ranks[labels] + 1
+def _event_numbers(documents: list[np.ndarray], links: Links, alone: np.ndarray) -> list[np.ndarray]:
+    """For each document's rows, their events' numbers from 1, the largest first. Rows marked `alone` share none."""
+    rows = np.concatenate([np.empty(0, int), *documents])
+    labels = np.where(alone[rows], len(alone) + np.arange(len(rows)), links.labels[rows])
+    largest_first = np.argsort(-np.bincount(labels), kind="stable")
+    numbers = np.argsort(largest_first)[labels] + 1
+    return np.split(numbers, np.cumsum([len(own) for own in documents], dtype=int))[:-1]

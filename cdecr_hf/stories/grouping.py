@@ -17,9 +17,9 @@ THRESHOLD = 0.12
 PAIRS_A_MERGE = 64
 
 
-def with_stories(documents: Sequence[Document]) -> Iterator[Document]:
+def with_stories(documents: Sequence[Document], copied: np.ndarray | None = None) -> Iterator[Document]:
     """Stream resolved documents back with `story` and `duplicate_of`. s1 is the story with the most reports."""
-    copied = originals(documents)
+    copied = originals(documents) if copied is None else copied
     labels = group(documents, copied=copied)
     ids = {position: documents[position].id for position in set(copied[copied >= 0].tolist())}
     return (

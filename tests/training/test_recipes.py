@@ -31,7 +31,7 @@ def test_a_recipe_reloads_with_equal_predictions(recipe, run, monkeypatch):
     finish, seen = running._finish, []
     monkeypatch.setattr(running, "_finish", lambda resolver, *rest: (finish(resolver, *rest), seen.append(resolver)))
     folder = run(recipe)
-    expected = clusters(seen[0].resolve(ARTICLES).documents)
+    expected = clusters(Resolver(seen[0].model, seen[0].tokenizer).resolve(ARTICLES).documents)
     assert len({confidence for *_, confidence in expected}) > 1
 
     auto = Resolver(AutoModel.from_pretrained(folder), AutoTokenizer.from_pretrained(folder))

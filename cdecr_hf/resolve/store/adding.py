@@ -4,6 +4,8 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from cdecr_hf.documents import Document
 from cdecr_hf.documents.errors import shown
 from cdecr_hf.documents.spool import Spool
@@ -11,6 +13,7 @@ from cdecr_hf.resolve.mentions import with_mentions
 from cdecr_hf.resolve.store import footers, grouping, index, planning, records
 from cdecr_hf.resolve.store.attaching import attach
 from cdecr_hf.resolve.store.changes import Journal
+from cdecr_hf.resolve.store.copies import repeats_in
 from cdecr_hf.resolve.store.database import empty_log
 from cdecr_hf.resolve.store.ledger import EVENTS, STORIES
 from cdecr_hf.resolve.store.removing import remove
@@ -69,19 +72,35 @@ class Adder:
 
     def _add_batch(self, batch: list[Document], journal: Journal) -> None:
         db, resolver = self.writer.db, self.writer.resolver
-        order, table = resolver.encode(batch, summaries=self.summaries, progress=self.writer.progress)
+        stored, repeats = repeats_in(db, batch, self.window)
+        unread = [repeats[position] for position in range(len(stored), len(repeats))]
+        order, table = resolver.encode(unread, summaries=self.summaries, progress=self.writer.progress)
         found = attach(self.writer.index, table, self.window)
         settlement = EVENTS.settle(db, found.labels, found.events)
         journal.note(db, EVENTS, settlement)
-        self.touched.update(settlement.groups[: len(table)].tolist())
         self.merged += settlement.merged
 
-        numbers = []
-        for position, rows in zip(order, table.rows(), strict=True):
-            document, events = batch[position], settlement.groups[rows].tolist()
-            marked = with_mentions(document, table.spans[rows].tolist()) if document.mentions is None else document
-            numbers.append(records.insert(db, marked, self.summaries, events, found.confidence[rows].tolist()))
-            records.put_vectors(db, numbers[-1], table.vectors[rows])
+        # The batch's rows, and then those of the stored documents that it repeats.
+        new = len(table)
+        parts = [(table.spans, table.vectors, settlement.groups[:new], found.confidence, found.in_footer[:new])]
+        rows_of = {len(stored) + position: rows for position, rows in zip(order, table.rows(), strict=True)}
+        repeated = [position for position in repeats.originals if position < len(stored)]
+        rows_of |= dict.fromkeys(repeated, slice(0, 0))
+        rows = [(position, *row) for position in repeated for row in records.mentions_of(db, stored[position])]
+        if rows:
+            owners, mentions, events, confidence = map(np.array, zip(*rows, strict=True))
+            known = records.table_of(db, resolver, mentions)
+            parts.append((known.spans, known.vectors, events, confidence, footers.recognise(db, resolver, known)))
+            rows_of |= {n: slice(*new + np.searchsorted(owners, [n, n + 1])) for n in repeated}
+        spans, vectors, events, confidence, in_footer = map(np.concatenate, zip(*parts, strict=True))
+
+        numbers, in_footers = [], set(settlement.groups[found.in_footer].tolist() + events[in_footer].tolist())
+        for position in order:
+            document, (own, own_spans) = batch[position], repeats.mentions(len(stored) + position, rows_of, spans)
+            marked = with_mentions(document, own_spans.tolist()) if document.mentions is None else document
+            numbers.append(records.insert(db, marked, self.summaries, events[own].tolist(), confidence[own].tolist()))
+            records.put_vectors(db, numbers[-1], vectors[own])
+            self.touched.update(events[own].tolist())
         index.enter(db, numbers)
-        journal.note(db, EVENTS, footers.take_apart(db, resolver, set(settlement.groups[found.in_footer].tolist())))
+        journal.note(db, EVENTS, footers.take_apart(db, resolver, in_footers))
         journal.note(db, STORIES, grouping.place(db, numbers))

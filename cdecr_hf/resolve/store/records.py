@@ -89,6 +89,12 @@ def insert(
     return number
 
 
+def mentions_of(db: Connection, document: int) -> list[tuple[int, int, float]]:
+    """The number, the event and the confidence of each of a document's mentions, in order."""
+    query = "SELECT number, event, confidence FROM mentions WHERE number BETWEEN ? AND ? ORDER BY number"
+    return db.execute(query, mention_range(document)).fetchall()
+
+
 def set_confidence(db: Connection, mentions: np.ndarray, confidence: np.ndarray) -> None:
     rows = zip(confidence.tolist(), mentions.tolist(), strict=True)
     db.executemany("UPDATE mentions SET confidence = ? WHERE number = ?", rows)
@@ -142,10 +148,9 @@ def with_stored_events(db: Connection, number: int, given: Document | None = Non
         mentions = _completed(given.mentions or (), document.mentions or ())
         in_title = _completed(given.title_mentions, document.title_mentions)
         document = replace(given, mentions=mentions, title_mentions=in_title)
-    query = "SELECT event, confidence FROM mentions WHERE number BETWEEN ? AND ? ORDER BY number"
-    rows = db.execute(query, mention_range(number)).fetchall()
+    rows = mentions_of(db, number)
     with _damage_named(db, number):
-        return with_events(document, spans_of(document), [EVENTS.id(row[0]) for row in rows], [row[1] for row in rows])
+        return with_events(document, spans_of(document), [EVENTS.id(row[1]) for row in rows], [row[2] for row in rows])
 
 
 def labelled(db: Connection, number: int, given: Document | None = None) -> Document:
