@@ -75,7 +75,7 @@ def test_marked_mentions_stay_as_they_are_given(resolver):
 @given(*[st.lists(st.sampled_from(["Rain fell.", "A dam broke, and fell.", "It’s dry.", "It's dry.", "Snow."]))] * 2)
 def test_a_copy_gets_the_mentions_that_reading_it_would_find(first, second):
     def detect(document):
-        sentences = document.sentences or [(0, len(document.text))]
+        sentences = (document.sentences or [(0, len(document.text))]) if document.mentions is None else []
         return [(n, n + 3) for a, b in sentences for n in range(a, b) if document.text[n : n + 3] in ("fel", "dry")]
 
     documents = [Document("a", "\n".join(first)), Document("b", "\n".join(second))]
