@@ -10,6 +10,7 @@ from cdecr_hf.cli.inputs import check_outputs, read_resolved
 from cdecr_hf.documents import Document
 from cdecr_hf.documents.outputs import REPORT
 from cdecr_hf.report import render_report, write_report
+from cdecr_hf.report.page import DEFAULT_TITLE
 
 logger = logging.getLogger(__name__)
 
@@ -21,8 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_report_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", default="-", metavar="FILE", help="the HTML file (default: standard output)")
-    parser.add_argument("--title", default="Events", help="the page's heading (default: %(default)s)")
-    parser.add_argument("--top", type=int, metavar="N", help="show only the N largest events")
+    parser.add_argument("--title", default=DEFAULT_TITLE, help="the page's heading (default: %(default)s)")
+    parser.add_argument("--top", type=int, metavar="N", help="show only the N largest events, in their stories")
     parser.add_argument("--since", type=_day, metavar="YYYY-MM-DD", help="use only documents of this day or later")
     parser.add_argument(
         "--min-documents", type=int, default=1, metavar="N", help="show only events that are in N or more documents"

@@ -15,11 +15,28 @@ from cdecr_hf.documents import Document, InputError
 from cdecr_hf.documents.outputs import output_path
 from cdecr_hf.report.content import report_content
 
+DEFAULT_TITLE = "Stories"
+# Joined into one script, in this order: a part uses what those before it define.
+SCRIPT_PARTS = (
+    "text",
+    "data",
+    "search",
+    "address",
+    "parts",
+    "timeline",
+    "export",
+    "list",
+    "story",
+    "event",
+    "article",
+    "panes",
+)
+
 
 def render_report(
     documents: Iterable[Document],
     *,
-    title: str = "Events",
+    title: str = DEFAULT_TITLE,
     top: int | None = None,
     since: date | None = None,
     min_documents: int = 1,
@@ -27,13 +44,11 @@ def render_report(
     """The report of resolved documents, as UTF-8 HTML.
 
     `since` keeps the documents published on that day or later. Of their events, the report shows the `top` largest
-    that are in at least `min_documents` documents.
+    that are in at least `min_documents` documents, and the stories that tell of them.
     """
     data = json.dumps(report_content(documents, top, since, min_documents), ensure_ascii=False, separators=(",", ":"))
-    markup, style, script = (
-        files(__package__).joinpath(f"report.{ending}").read_text(encoding="utf-8") for ending in ("html", "css", "js")
-    )
-    page = Template(markup).substitute(
+    style, script = _source("report.css"), "\n".join(_source(f"{part}.js") for part in SCRIPT_PARTS)
+    page = Template(_source("report.html")).substitute(
         title=escape(title),
         style=style,
         style_hash=_hash(style),
@@ -51,6 +66,10 @@ def write_report(documents: Iterable[Document], path: str | Path, **options: Any
     page = render_report(documents, **options)
     with output_path(path) as scratch:
         scratch.write_bytes(page)
+
+
+def _source(name: str) -> str:
+    return files("cdecr_hf.report.browser").joinpath(name).read_text(encoding="utf-8")
 
 
 def _hash(source: str) -> str:

@@ -20,7 +20,8 @@ def resolved(documents, tmp_path):
 
 def shown(page):
     data = json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
-    return [event["id"] for event in data["events"]], sorted(article["id"] for article in data["articles"])
+    with_text = [article["id"] for story in data["stories"] for article in story["articles"] if "text" in article]
+    return [id for id, *_ in data["events"]], sorted(with_text)
 
 
 @pytest.mark.parametrize(
@@ -33,7 +34,7 @@ def shown(page):
         (["--since", "2024-03-13", "--min-documents", "2"], [], ""),
     ],
 )
-def test_options_choose_the_events_and_only_their_articles_are_kept(resolved, capsys, options, events, articles):
+def test_options_choose_the_events_and_only_their_articles_texts_are_kept(resolved, capsys, options, events, articles):
     assert main(["report", str(resolved), *options]) == 0
     assert shown(capsys.readouterr().out) == (events, list(articles))
 

@@ -87,7 +87,7 @@ class Story(Coverage):
     @cached_property
     def _key_wordings(self) -> dict[str, str]:
         """The id of each key event, and how this story words it."""
-        scores = {id: self._prominence(told) for id, told in self._told.items() if not _is_minor(told)}
+        scores = {id: self._prominence(told) for id, told in self._told.items() if not mostly_minor(told)}
         least = LEAST_SHARE * max(scores.values(), default=0)
         ranks = {id: score + self._newness(self._told[id]) for id, score in scores.items() if score >= least}
         chosen: dict[str, str] = {}
@@ -145,7 +145,7 @@ def _publication(article: Article) -> tuple[str, str, str]:
     return document.date or _UNDATED, document.text, document.title or ""
 
 
-def _is_minor(mentions: list[EventMention]) -> bool:
+def mostly_minor(mentions: list[EventMention]) -> bool:
     return 2 * sum(is_minor(mention.words) for mention in mentions) >= len(mentions)
 
 
