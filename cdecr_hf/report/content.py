@@ -61,10 +61,11 @@ def _flags(event: Event) -> int:
 
 
 def _story(story: Story, positions: Mapping[str, int], has_text: Mapping[Article, bool]) -> dict[str, Any]:
+    key_events = [event for event in story.key_events if event.id in positions]
     return {
         "id": story.id,
         "headline": story.headline,
-        "keyEvents": [positions[event.id] for event in story.key_events if event.id in positions],
+        "keyEvents": [[positions[event.id], story.label(event)] for event in key_events],
         "events": [positions[event.id] for event in story.events if event.id in positions],
         "articles": [_article(article, positions, has_text[article]) for article in story.articles],
     }

@@ -71,6 +71,15 @@ def test_a_description_is_the_label_and_can_be_searched(show, news):
     expect(page.locator("#event .about")).to_contain_text("described by an LLM")
 
 
+def test_a_story_has_its_own_words_for_a_key_event_that_another_tells_too(show, news):
+    strike = replace(news[-1], mentions=(replace(news[-1].mentions[0], cluster="quake"),))
+    page = show([*news[:4], strike], "#story=s2")
+    expect(page.locator("#story .event")).to_contain_text(["The strike goes on"])
+    page.locator("#story .event").click()
+    expect(page.locator("#event h2")).to_contain_text("The strike goes on")
+    expect(page.locator(".passage")).to_have_count(7)
+
+
 def test_a_file_without_stories_gains_them_and_keeps_its_summaries(show, documents):
     page = show(documents, "#event=almira")
     expect(page.locator(".row[aria-current]")).to_contain_text("Almira")

@@ -39,7 +39,7 @@ function drawArticle({ story, event, article }) {
     : "The text is left out, because it tells of none of the events that were chosen for this report.";
   return [
     toolbar(backLink(event ? "Passages" : "Story", { story, event })),
-    element("h2", { dir: "auto", className: "marked" }, headline.length ? headline : label(article.headline)),
+    element("h2", { dir: "auto", className: "marked" }, headline.length ? headline : withHits(article.headline)),
     byline(article),
     element("div", { className: "text marked", dir: "auto" }, rest),
     element("div", { className: "hint" }, legend && quiet(legend), quiet(`Article id: ${article.id}`)),

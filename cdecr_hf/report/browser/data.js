@@ -15,7 +15,8 @@ delete report.events;
 const oldestFirst = (a, b) => compare(a.day ?? "undated", b.day ?? "undated") || a.isCopy - b.isCopy || compare(a.date, b.date);
 for (const story of stories) {
   story.events = story.events.map((position) => events[position]);
-  story.keyEvents = story.keyEvents.map((position) => events[position]);
+  story.keyLabels = new Map(story.keyEvents.map(([position, label]) => [events[position], label]));
+  story.keyEvents = [...story.keyLabels.keys()];
   for (const article of story.articles) {
     // An article without a source counts as an outlet of its own.
     Object.assign(article, { story, day: article.date?.slice(0, 10), isCopy: article.copyOf !== null, outlet: article.source || article.id });
@@ -33,6 +34,9 @@ for (const article of articles) {
     return mention;
   });
 }
+
+// A story has its own words for a key event that other stories tell too.
+const labelIn = (story, event) => story.keyLabels.get(event) ?? event.label;
 
 const withId = (items, id) => items.find((item) => item.id === id);
 const articlesOf = (mentions) => [...new Set(mentions.map((mention) => mention.article))];
@@ -75,7 +79,7 @@ const MAIN_SHARE = 1 / 3;
 // A story as one period shows it. There is a row for each event, in order of first report.
 function storyIn(story, period) {
   const shown = story.articles.filter((article) => within(article, period));
-  const rows = new Map(story.events.map((event) => [event, { event, mentions: [], first: null }]));
+  const rows = new Map(story.events.map((event) => [event, { event, label: labelIn(story, event), mentions: [], first: null }]));
   for (const article of story.articles) {
     for (const mention of article.mentions) {
       const row = rows.get(mention.event);
@@ -102,6 +106,14 @@ const MOST_SILENT_NAMED = 100;
 function silentOutlets(outlets, told) {
   if (outlets.length - told.size > MOST_SILENT_NAMED) return [`the other ${count(outlets.length - told.size, "outlet")}`];
   return outlets.filter((outlet) => !told.has(outlet));
+}
+
+// An article without a source goes by its id, and long ids tend to differ at the end.
+const ID_CHARACTERS = 16;
+
+function shortName(outlet) {
+  const isLongId = articlesById.has(outlet) && outlet.length > ID_CHARACTERS;
+  return isLongId ? `…${outlet.slice(-ID_CHARACTERS)}` : outlet.replace(/^www\./, "");
 }
 
 const tellerName = ({ article }) => (article.isCopy ? `${article.outlet} (copy)` : article.outlet);

@@ -15,14 +15,15 @@ function passage(story, mention, previous) {
   const link = linkTo(
     mention, { story, event, mention }, "passage",
     element("p", { className: "sentence" }, sentence(mention), " ", notes && element("span", { className: "note" }, notes)),
-    summary && element("p", { className: "summary quiet" }, label(summary)),
+    summary && element("p", { className: "summary quiet" }, withHits(summary)),
   );
   const opensArticle = article !== previous?.article;
-  const source = opensArticle && element("div", { className: "entry" }, element("h3", { dir: "auto" }, label(article.headline)), byline(article));
+  const source = opensArticle && element("div", { className: "entry" }, element("h3", { dir: "auto" }, withHits(article.headline)), byline(article));
   return element("div", {}, source, link);
 }
 
 function drawEvent(story, event) {
+  const label = labelIn(story, event);
   const mentions = event.mentions.filter(({ article }) => within(article, view));
   const shown = articlesOf(mentions);
   const told = byOutlet(mentions);
@@ -31,19 +32,19 @@ function drawEvent(story, event) {
   const about = facts(coverageText(coverage(shown)), count(mentions.length, "mention"), event.isDescribed && "described by an LLM");
   const words = ({ article, left, right }) => oneLine(article.text.slice(left, right)).trim();
   const lines = () => [
-    event.label, about, periodLine(), tellersLine(told, outlets), "",
+    label, about, periodLine(), tellersLine(told, outlets), "",
     mentions.map((mention) => `• ${words(mention)} (${articleLine(mention.article)})`),
   ];
   const rows = () => [
     ["cluster", "label", "document", "headline", "source", "date", "url", "duplicate_of", "words", "sentence"],
     ...mentions.map((mention) => {
       const { id, headline, source, date, url, copyOf, text } = mention.article;
-      return [event.id, event.label, id, headline, source, date, url, copyOf, text.slice(mention.start, mention.end), words(mention)];
+      return [event.id, label, id, headline, source, date, url, copyOf, text.slice(mention.start, mention.end), words(mention)];
     }),
   ];
   return [
     toolbar(backLink(story.headline, { story }), exportButtons("event", `event-${event.id}`, lines, rows)),
-    element("h2", { dir: "auto" }, label(event.label)),
+    element("h2", { dir: "auto" }, withHits(label)),
     element("p", { className: "quiet about" }, about),
     outlets.length > 1 && mentions.length && whoTells(told, outlets),
     periodNotice(),

@@ -22,16 +22,16 @@ function findStories() {
 
 function keyLabels({ story, shown }) {
   const isTold = (event) => shown.some((article) => article.mentions.some((mention) => mention.event === event));
-  return story.keyEvents.filter(isTold).map((event) => event.label);
+  return story.keyEvents.filter(isTold).map((event) => labelIn(story, event));
 }
 
 function storyRow(entry) {
   const { story, covered, matching } = entry;
   const row = linkTo(
     story, { story }, "row",
-    element("p", { className: "headline" }, label(story.headline)),
+    element("p", { className: "headline" }, withHits(story.headline)),
     quiet(joined(coverageFacts(covered).map((fact) => fact && element("span", { className: "fact" }, fact)), " · ")),
-    covered.outlets.length && quiet(label(joined(firstFew(covered.outlets.map(withoutWww), LISTED_OUTLETS), ", ").join(""))),
+    covered.outlets.length && quiet(withHits(joined(firstFew(covered.outlets.map(shortName), LISTED_OUTLETS), ", ").join(""))),
     matching.length && snippet(matching[0], view.terms),
     element("ul", { className: "only-printed" }, keyLabels(entry).map((text) => element("li", {}, text))),
   );

@@ -2,7 +2,7 @@
 
 const PAGE = 50;
 
-const label = (text) => highlighted(text, view.terms);
+const withHits = (text) => highlighted(text, view.terms);
 const button = (text, onclick, className = "") => element("button", { onclick, className }, text);
 
 // A link that is marked as current while `item` is open.
@@ -72,7 +72,7 @@ function byline(article) {
   const original = articlesById.get(copyOf);
   const time = date?.slice("YYYY-MM-DDT".length, "YYYY-MM-DDTHH:MM".length);
   return element("p", { className: "byline quiet" }, joined([
-    element("b", { dir: "auto" }, label(source || article.id)),
+    element("b", { dir: "auto" }, withHits(source || article.id)),
     day && `${dayText(day)}${time && `, ${time}`}`,
     article.isCopy && element("span", { className: "copy" }, `copy of ${original?.outlet ?? copyOf}`),
     url && element("a", { href: url, title: url, target: "_blank", rel: "noopener noreferrer", className: "source" }, "Original ↗"),
@@ -82,7 +82,7 @@ function byline(article) {
 // "Told by …" and "Not found in …", with at most `most` names each.
 function whoTells(told, outlets, most = Infinity) {
   const line = (className, words, names) => names.length && element(
-    "p", { className: `quiet ${className}` }, element("b", {}, words), joined(firstFew(names.map(withoutWww), most), ", "),
+    "p", { className: `quiet ${className}` }, element("b", {}, words), joined(firstFew(names.map(shortName), most), ", "),
   );
   if (told.size === outlets.length && told.size > most) return line("told", "Told by ", [`all ${NUMBERS.format(told.size)}`]);
   return [line("told", "Told by ", [...told.values()].map(tellerName)), line("silent", "Not found in ", silentOutlets(outlets, told))];

@@ -30,9 +30,9 @@ function articleMatches(article, terms) {
   return holds(article.folded, terms);
 }
 
-function rowMatches({ event, mentions }, terms) {
+function rowMatches({ label, mentions }, terms) {
   const passages = mentions.flatMap(({ article, left, right, summary }) => [article.text.slice(left, right), summary]);
-  return holds(fold([event.label, ...passages].join("\n")), terms);
+  return holds(fold([label, ...passages].join("\n")), terms);
 }
 
 // Where the terms occur in `text`, as sorted [start, end] pairs that do not overlap.

@@ -16,15 +16,15 @@ function outletCell(story, outlet, mention) {
 }
 
 // Events of one clause have much the same label, so the event's own word is set off in it.
-function eventLabel({ event, mentions }) {
-  const stretch = highlighter(event.label, view.terms);
-  const wordings = mentions.slice(0, PAGE).map(({ article, start, end }) => article.text.slice(start, end));
+function eventLabel({ event, label, mentions }) {
+  const stretch = highlighter(label, view.terms);
+  const wordings = [mentions, event.mentions].flatMap((some) => some.slice(0, PAGE)).map(({ article, start, end }) => article.text.slice(start, end));
   const blanked = (text) => ` ${text.replace(/[^\p{L}\p{N}]/gu, (character) => " ".repeat(character.length))} `;
-  const labelWords = blanked(event.label);
+  const labelWords = blanked(label);
   const words = !event.isDescribed && wordings.find((wording) => labelWords.includes(blanked(wording)));
-  if (!words) return stretch(0, event.label.length);
+  if (!words) return stretch(0, label.length);
   const start = labelWords.indexOf(blanked(words));
-  return [stretch(0, start), element("b", {}, stretch(start, start + words.length)), stretch(start + words.length, event.label.length)];
+  return [stretch(0, start), element("b", {}, stretch(start, start + words.length)), stretch(start + words.length, label.length)];
 }
 
 function eventTable({ story, outlets, covered }, rows, page) {
@@ -53,7 +53,7 @@ function eventTable({ story, outlets, covered }, rows, page) {
     "tr", {},
     covered.first && element("th", { className: "day", scope: "col" }, "First report"),
     element("th", { scope: "col" }, "Event", element("span", { className: "legend" }, legend)),
-    columns.map((outlet) => element("th", { className: "outlet", scope: "col", title: outlet }, element("span", {}, withoutWww(outlet)))),
+    columns.map((outlet) => element("th", { className: "outlet", scope: "col", title: outlet }, element("span", {}, shortName(outlet)))),
   );
   const holder = element("tbody");
   const className = !columns.length ? "no-columns" : columns.length <= FEW_COLUMNS ? "few-columns" : "many-columns";
@@ -62,7 +62,7 @@ function eventTable({ story, outlets, covered }, rows, page) {
 }
 
 function articleEntry(article, terms = []) {
-  const link = linkTo(article, { story: article.story, article }, "headline", label(article.headline));
+  const link = linkTo(article, { story: article.story, article }, "headline", withHits(article.headline));
   return element("div", { className: "entry" }, link, byline(article), snippet(article, terms));
 }
 
@@ -84,7 +84,7 @@ function searchResults(shown) {
   const { terms, search } = view;
   const matching = shown.articles.filter((article) => articleMatches(article, terms));
   const rows = shown.rows.filter((row) => row.event.id === search.trim() || rowMatches(row, terms));
-  const isNamed = (row) => holds(fold(row.event.label), terms);
+  const isNamed = (row) => holds(fold(row.label), terms);
   const namedFirst = [...rows.filter(isNamed), ...rows.filter((row) => !isNamed(row))];
   return [
     section("matching-articles", "Articles that match", matching.length, paged(matching, (article) => articleEntry(article, terms), { page: FEW_MATCHES })),
@@ -93,8 +93,8 @@ function searchResults(shown) {
 }
 
 function storyLines({ story, articles, covered, outlets, rows }) {
-  const eventLines = (title, chosen) => chosen.length > 0 && ["", title, chosen.map(({ event, first, mentions, isKey }) => [
-    `• ${facts(first.day && dayText(first.day), event.label, isKey && "key event")}`, tellersLine(byOutlet(mentions), outlets),
+  const eventLines = (title, chosen) => chosen.length > 0 && ["", title, chosen.map(({ label, first, mentions, isKey }) => [
+    `• ${facts(first.day && dayText(first.day), label, isKey && "key event")}`, tellersLine(byOutlet(mentions), outlets),
   ])];
   return [
     story.headline, coverageText(covered), periodLine(),
@@ -107,10 +107,10 @@ function storyLines({ story, articles, covered, outlets, rows }) {
 function storyTable({ story, outlets, rows }) {
   return [
     ["story", "headline", "cluster", "label", "kind", "first_date", "reports", "told_by", "not_found_in"],
-    ...rows.map(({ event, first, mentions, isKey, isMain }) => {
+    ...rows.map(({ event, label, first, mentions, isKey, isMain }) => {
       const told = byOutlet(mentions);
       return [
-        story.id, story.headline, event.id, event.label, isKey ? "key" : isMain ? "main" : "other", first.day,
+        story.id, story.headline, event.id, label, isKey ? "key" : isMain ? "main" : "other", first.day,
         coverage(articlesOf(mentions)).reports,
         [...told.values()].map(tellerName).join(BETWEEN_NAMES), silentOutlets(outlets, told).join(BETWEEN_NAMES),
       ];
@@ -125,7 +125,7 @@ function drawStory(story) {
   const tools = exportButtons("story", `story-${story.id}`, () => storyLines(shown), () => storyTable(shown));
   return [
     toolbar(backLink("Stories", {}, "to-list"), tools),
-    element("h2", { dir: "auto" }, label(story.headline)),
+    element("h2", { dir: "auto" }, withHits(story.headline)),
     element("p", { className: "quiet about" }, coverageText(shown.covered)),
     periodNotice(),
     shown.articles.length > SHORT_PAGE && timeline(story.articles),

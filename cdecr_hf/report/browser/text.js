@@ -15,7 +15,6 @@ const quiet = (...children) => element("p", { className: "quiet" }, children);
 const count = (number, noun, plural = `${noun}s`) => `${NUMBERS.format(number)} ${number === 1 ? noun : plural}`;
 const facts = (...parts) => parts.filter(Boolean).join(" · ");
 const oneLine = (text) => text.replace(/\s+/g, " ");
-const withoutWww = (outlet) => outlet.replace(/^www\./, "");
 const compare = (a, b) => (a > b) - (a < b);
 
 // `items`, with `between` in each gap.
