@@ -41,7 +41,16 @@ def _cases(data: Path, folder: Path) -> Iterator[tuple[str, str, list, Callable[
         yield "score", size, cdecr("score", key, out), partial(_score, key, out)
         yield "report", raw_size, cdecr("report", found, "--output", folder / "r.html"), partial(_report, found)
         with ReplayServer(marked[:few], answers) as server:
-            llm = ["--llm", "replay", "--base-url", server.url, "--cache-dir", folder / f"cache{few}"]
+            llm = [
+                "--llm",
+                "replay",
+                "--llm-mode",
+                "summaries",
+                "--base-url",
+                server.url,
+                "--cache-dir",
+                folder / f"cache{few}",
+            ]
             call = partial(_summarize, plain, data, few)
             yield "summarize, replayed answers", size, cdecr("summarize", plain, *llm), call
     for configs, size in ((["gvc"], "1 config"), ([], "12 configs")):

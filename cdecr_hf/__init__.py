@@ -11,6 +11,7 @@ _HOMES = {
     "write_documents": "documents",
     "score_documents": "scoring",
     "Summarizer": "summarize",
+    "Reviewer": "review",
     "Resolver": "resolve",
     "EventStore": "resolve.store",
     "write_report": "report",

@@ -4,10 +4,10 @@ import argparse
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cdecr_hf.cli.inputs import add_input_arguments, read_inputs
-from cdecr_hf.cli.llm import add_llm_arguments, summarizer_from
+from cdecr_hf.cli.llm import add_llm_arguments, add_review_arguments, llm_from
 from cdecr_hf.cli.model import add_model_arguments, processes, resolver_from
 from cdecr_hf.cli.store import changes_file
 from cdecr_hf.documents import Document, InputError, as_documents
@@ -15,7 +15,9 @@ from cdecr_hf.documents.outputs import RESOLVED
 from cdecr_hf.documents.spool import Spool
 from cdecr_hf.linking.window import check_window
 from cdecr_hf.resolve.events.result import save, summary
-from cdecr_hf.resolve.summarizing import summarize_for
+from cdecr_hf.resolve.reviewing import estimate_review, review_for
+from cdecr_hf.resolve.summarizing import estimate_summaries, summarize_for
+from cdecr_hf.review import Reviewer
 from cdecr_hf.summarize import Summarizer
 
 if TYPE_CHECKING:
@@ -32,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--window-days", type=int, metavar="N", help="look for a document's events at most N days before its date")
     add_model_arguments(parser)
     add_llm_arguments(parser, required=False)
-    add("--llm-budget", type=float, metavar="SHARE", help="summarise only this share of mentions, the most doubtful")
+    add_review_arguments(parser)
     add = parser.add_argument_group("event store").add_argument
     add("--store", metavar="DIR", help="add the documents to the events kept in this folder, which is made if need be")
     add("--replace", action="store_true", help="let a document replace a different stored one that has its id")
@@ -40,12 +42,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    summarizer, (rank, size) = summarizer_from(args), processes()
-    if args.llm_budget is not None and not (summarizer and 0 <= args.llm_budget <= 1):
-        raise InputError("--llm-budget takes a share from 0 to 1, and needs --llm MODEL")
+    (reviewer, summarizer), (rank, size) = llm_from(args), processes()
     if summarizer and args.no_summaries:
         raise InputError("--no-summaries would ignore what --llm writes; give one of them")
-    if size > 1 and (summarizer or "-" in args.inputs):
+    if size > 1 and (args.llm or "-" in args.inputs):
         raise InputError("several processes cannot share --llm or standard input; write the documents to a file first")
     if args.store is None and (args.replace or args.changes):
         raise InputError("--replace and --changes need --store DIR")
@@ -55,25 +55,53 @@ def run(args: argparse.Namespace) -> int:
     # Bad input is refused before the model loads; but only the model knows all the records that are to be skipped.
     stream, load = read_inputs(args, RESOLVED), cache(partial(resolver_from, args))
     stream = as_documents(stream, check=load().check if args.skip_bad else None)
+    if args.dry_run:
+        return _estimate(Spool(stream), load(), reviewer, summarizer, args)
     if args.store is not None:
-        return _add_to_store(stream, load, summarizer, args)
+        return _add_to_store(stream, load, reviewer, summarizer, args)
     documents: Sequence[Document] = Spool(stream)
     resolver, progress = load(), not args.quiet and rank == 0
     failed = 0
     if summarizer:
         summarized = summarize_for(resolver, summarizer, documents, args.llm_budget, progress=progress)
         documents, failed = summarized.documents, summarized.failed
-    resolved = resolver.label(
-        documents, summaries=not args.no_summaries, window_days=args.window_days, progress=progress
-    )
+    resolved: Iterable[Document]
+    if reviewer:
+        reviewed = review_for(resolver, reviewer, documents, progress=progress, **_linking_options(args))
+        resolved, failed = reviewed.documents, reviewed.failed
+    else:
+        resolved = resolver.label(documents, progress=progress, **_linking_options(args))
     if rank == 0:
         _write(resolved, args)
     return 1 if failed else 0
 
 
+def _linking_options(args: argparse.Namespace) -> dict[str, Any]:
+    return {"summaries": not args.no_summaries, "window_days": args.window_days}
+
+
+def _estimate(
+    documents: Sequence[Document],
+    resolver: "Resolver",
+    reviewer: Reviewer | None,
+    summarizer: Summarizer | None,
+    args: argparse.Namespace,
+) -> int:
+    if args.store is not None:
+        from cdecr_hf.resolve.store import EventStore
+
+        documents = Spool(documents[n] for n in EventStore(args.store).unknown(documents, replace=args.replace))
+    if reviewer:
+        print(estimate_review(resolver, reviewer, documents, progress=not args.quiet, **_linking_options(args)))
+    if summarizer:
+        print(estimate_summaries(resolver, summarizer, documents, args.llm_budget, progress=not args.quiet))
+    return 0
+
+
 def _add_to_store(
     stream: Iterable[Document],
     load: Callable[[], "Resolver"],
+    reviewer: Reviewer | None,
     summarizer: Summarizer | None,
     args: argparse.Namespace,
 ) -> int:

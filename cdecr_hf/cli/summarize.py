@@ -15,14 +15,12 @@ log = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser)
     parser.add_argument("--output", metavar="FILE", help="where the documents go (default: standard output)")
-    parser.add_argument("--dry-run", action="store_true", help="print the requests and estimated tokens; send nothing")
     add_model_arguments(parser)
     add_llm_arguments(parser, required=True)
 
 
 def run(args: argparse.Namespace) -> int:
     summarizer = summarizer_from(args)
-    assert summarizer is not None
     documents = list(read_inputs(args))
     if any(document.mentions is None for document in documents):
         documents = resolver_from(args).detect(documents, progress=not args.quiet)

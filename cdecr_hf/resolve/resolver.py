@@ -31,6 +31,8 @@ from cdecr_hf.resolve.events import Result
 from cdecr_hf.resolve.loading import load_export
 from cdecr_hf.resolve.mentions import as_read, unresolved, with_events, with_mentions
 from cdecr_hf.resolve.repeats import Repeats
+from cdecr_hf.resolve.reviewing import review_for
+from cdecr_hf.review import Reviewer
 from cdecr_hf.stories import originals, with_stories
 
 if TYPE_CHECKING:
@@ -135,6 +137,7 @@ class Resolver:
         self,
         documents: Iterable[Any],
         *,
+        reviewer: Reviewer | None = None,
         summaries: bool = True,
         window_days: int | None = None,
         progress: bool = True,
@@ -143,12 +146,17 @@ class Resolver:
         """Resolve strings, dicts, `Document`s or a `datasets.Dataset`. Mentions are detected where none are given.
 
         Args:
+            reviewer: Has an LLM review each story's events.
             summaries: Whether to read the summaries that mentions have.
             window_days: Compare only mentions whose documents are dated at most this many days apart.
             columns: `text_column` and the other options of `as_documents`.
         """
         checked = list(as_documents(documents, check=self.check, **columns))
-        return Result(list(self.label(checked, summaries=summaries, window_days=window_days, progress=progress)))
+        options: dict[str, Any] = {"summaries": summaries, "window_days": window_days, "progress": progress}
+        if reviewer is None:
+            return Result(self.label(checked, **options))
+        reviewed = review_for(self, reviewer, checked, **options)
+        return Result(reviewed.documents, reviewed)
 
     def check(self, document: Document) -> None:
         """Refuse a document with a mention that is longer than the model reads."""

@@ -44,4 +44,6 @@ def alike(groups: Sequence[Group]) -> dict[Pair, float]:
 
 def _as_document(group: Group) -> Document:
     passages = [group.headline, *(mark.text for mark in group.marks[:PASSAGES_READ])]
-    return Document("", " ".join(passages).strip() or group.description, title=group.description or group.marks[0].words)
+    return Document(
+        "", " ".join(passages).strip() or group.description, title=group.description or group.marks[0].words
+    )

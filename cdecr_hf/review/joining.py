@@ -41,7 +41,9 @@ class Joining:
             if not (questions := self.questions()):
                 break
             replies = ask([question.prompt for question in questions])
-            answered = {question: reply.text for question, reply in zip(questions, replies, strict=True) if not reply.fault}
+            answered = {
+                question: reply.text for question, reply in zip(questions, replies, strict=True) if not reply.fault
+            }
             was_asked, was_judged = self._in_one_block(questions), self._in_one_block(list(answered))
             self._unasked = {pair: w for pair, w in self._unasked.items() if w >= STRONG and not was_asked(pair)}
             self._unjudged = [pair for pair in self._unjudged if not was_judged(pair)]
@@ -93,7 +95,9 @@ class Question:
         self.block_of = {group: block[0] for block in blocks for group in block}
         self._entries = list(self.block_of)
         self._origins = {group: frozenset(events.origins(group)) for group in self._entries}
-        self._sure = [(a, b) for a in self._entries for b in sure.get(a, ()) if self.block_of.get(b) == self.block_of[a]]
+        self._sure = [
+            (a, b) for a in self._entries for b in sure.get(a, ()) if self.block_of.get(b) == self.block_of[a]
+        ]
         numbers = {group: number for number, group in enumerate(self._entries, 1)}
         text = "\n\n".join("\n".join(f"{numbers[group]}. {entry(group)}" for group in block) for block in blocks)
         self.prompt = Prompt(instructions.for_joining(text), self._is_usable, ANSWER_TOKENS_AN_ENTRY * len(numbers))

@@ -1,17 +1,14 @@
 """A review's packs, and the groups that their answers give."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from cdecr_hf.documents import Document, Mention
+from cdecr_hf.documents import Document
 from cdecr_hf.llm import Prompt
 from cdecr_hf.review.answers import Line, contradicts, read_answer
-from cdecr_hf.review.excerpts import Excerpt, Mark, render
-from cdecr_hf.review.groups import STORE, Events, Group, KnownEvent, by_local_cluster
+from cdecr_hf.review.excerpts import Excerpt, render
+from cdecr_hf.review.groups import STORE, Group, KnownEvent, by_local_cluster
 from cdecr_hf.review.instructions import Instructions
 from cdecr_hf.review.packs import packed
 from cdecr_hf.review.selection import Selection
@@ -83,5 +80,7 @@ def groups_of(
             headline = article.passages[0].text
             groups.append(Group(marks, article.story, "", article.date, headline, is_notable=rank < NOTABLE_EVENTS))
     grouped = {mark for own in groups for mark in own.marks}
-    rest = (mark for marks in selection.marks for mark in marks if grouped.isdisjoint((mark, selection.twins.get(mark))))
+    rest = (
+        mark for marks in selection.marks for mark in marks if grouped.isdisjoint((mark, selection.twins.get(mark)))
+    )
     return groups + [Group(marks) for marks in by_local_cluster(rest)]

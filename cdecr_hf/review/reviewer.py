@@ -143,7 +143,7 @@ class Reviewer:
     def _prepare(
         self, documents: Sequence[Document], detected: Collection[str], known: Sequence[KnownEvent]
     ) -> tuple[Selection, Instructions, list[Pack]]:
-        selection = Selection(documents, {event.story for event in known}, self.every_story, self.budget)
+        selection = Selection(documents, known, self.every_story, self.budget)
         instructions = self._instructions[bool(detected)]
         return selection, instructions, packs_of(documents, selection, instructions)
 

@@ -1,11 +1,16 @@
 """Which marks are shown: copies once, no story of one article, and no more than a budget allows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from cdecr_hf.documents import Document
 from cdecr_hf.review.excerpts import Excerpt, Mark, excerpt_of, twins
+from cdecr_hf.review.groups import KnownEvent
 from cdecr_hf.stories import is_blocked
+
+# An article that is alone in its story is sent all the same if the local model links this share of its mentions to
+# other articles: the report of one match, say, among many on its tournament.
+LINKED_SHARE = 0.25
 
 
 class Selection:
@@ -19,7 +24,7 @@ class Selection:
     """
 
     def __init__(
-        self, documents: Sequence[Document], known_stories: Collection[str | None], every_story: bool, budget: float
+        self, documents: Sequence[Document], known: Sequence[KnownEvent], every_story: bool, budget: float
     ) -> None:
         self.marks: list[list[Mark]] = []
         self.twins: dict[Mark, Mark] = {}
@@ -34,13 +39,17 @@ class Selection:
                 reports[document.id] = position, excerpt
 
         widths = Counter(excerpt.story for _, excerpt in reports.values())
+        known_stories = {event.story for event in known}
+        tellers = Counter(local for _, report in reports.values() for local in {mark.local for mark in report.marks})
+        tellers.update(event.id for event in known)
         shown: dict[int, Excerpt] = {}
         lone = []
         for id, (position, report) in reports.items():
             own = sorted(copies.get(id, ()), key=lambda copy: copy[1].content)
             if own:
                 self.twins |= twins(report, [copy for _, copy in own])
-            if every_story or widths[report.story] > 1 or report.story in known_stories:
+            is_linked = sum(tellers[mark.local] > 1 for mark in report.marks) >= LINKED_SHARE * len(report.marks)
+            if every_story or is_linked or widths[report.story] > 1 or report.story in known_stories:
                 shown[position] = report
                 shown |= {n: copy.keeping({mark for mark in copy.marks if mark not in self.twins}) for n, copy in own}
             else:

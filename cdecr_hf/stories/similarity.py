@@ -72,8 +72,12 @@ class Similarity:
         self.search_terms = [vector.heaviest(SEARCH_TERMS).buckets for vector in vectors]
 
     def __call__(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        blocks = [slice(start, start + _PAIRS_AT_ONCE) for start in range(0, len(a) + 1, _PAIRS_AT_ONCE)]
-        return np.concatenate([self._score(a[block], b[block]) for block in blocks])
+        return np.concatenate([self._score(a[block], b[block]) for block in _blocks(len(a))])
+
+    def of_words(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """The cosines of the words alone."""
+        cosines = [self.words[a[block]].multiply(self.words[b[block]]).sum(1) for block in _blocks(len(a))]
+        return np.concatenate(cosines).round(4)
 
     def candidates(self) -> tuple[np.ndarray, np.ndarray]:
         """The pairs that are worth scoring: a bounded number for each article."""
@@ -99,6 +103,10 @@ class Similarity:
         common = COMMONNESS_WEIGHT * (self.commonness[a] + self.commonness[b]) / 2
         # The events are summed in the order of their ids, which must not show in the last digit.
         return (alike - common).round(5).astype(np.float32)
+
+
+def _blocks(pairs: int) -> list[slice]:
+    return [slice(start, start + _PAIRS_AT_ONCE) for start in range(0, pairs + 1, _PAIRS_AT_ONCE)]
 
 
 def _matrix(rows: list[tuple[np.ndarray, np.ndarray]]) -> sparse.csr_array:

@@ -179,7 +179,18 @@ def test_the_budget_option_asks_the_llm_about_that_share_alone(tiny_checkpoint, 
     answers = {m.id: f"Elaboration: #{m.summary.text.replace(' ', '# ', 1)}" for d in key for m in d.mentions}
     write_documents(keeping_summaries(key, 0), tmp_path / "in.jsonl")
     with ReplayServer(key, {"step1": answers, "step2": answers}) as server:
-        llm = ["--llm", "m", "--base-url", server.url, "--cache-dir", tmp_path, "--llm-budget", 0.5]
+        llm = [
+            "--llm",
+            "m",
+            "--llm-mode",
+            "summaries",
+            "--base-url",
+            server.url,
+            "--cache-dir",
+            tmp_path,
+            "--llm-budget",
+            0.5,
+        ]
         words = ["resolve", tmp_path / "in.jsonl", "--output", tmp_path / "out.jsonl", "--model", tiny_checkpoint, *llm]
         assert main(list(map(str, words))) == 0
     mentions = [m for d in read_documents(tmp_path / "out.jsonl") for m in d.mentions]

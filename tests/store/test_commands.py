@@ -43,7 +43,16 @@ def test_the_llm_is_asked_only_about_documents_that_are_not_stored(resolve, tmp_
 
     monkeypatch.setattr(Summarizer, "summarize", summarize)
     bare = [replace(d, mentions=tuple(replace(m, summary=None) for m in d.mentions)) for d in NEWS]
-    llm = ["--llm", "m", "--base-url", "http://llm.invalid/v1", "--cache-dir", tmp_path / "cache"]
+    llm = [
+        "--llm",
+        "m",
+        "--llm-mode",
+        "summaries",
+        "--base-url",
+        "http://llm.invalid/v1",
+        "--cache-dir",
+        tmp_path / "cache",
+    ]
     assert [resolve(bare[:count], *llm) for count in (2, 3, 3)] == [0, 0, 0]
     assert asked == [[NEWS[0].id, NEWS[1].id], [NEWS[2].id]]
     assert all(m.summary for d in read_documents(tmp_path / "out.jsonl") for m in d.mentions)

@@ -17,7 +17,7 @@ from benchmarks.summarize_replay import (
     without_summaries,
 )
 from cdecr_hf.cli import main
-from cdecr_hf.cli.llm import add_llm_arguments, summarizer_from
+from cdecr_hf.cli.llm import add_llm_arguments, add_review_arguments, llm_from
 from cdecr_hf.documents import InputError, read_documents, write_documents
 from cdecr_hf.summarize import Summarizer
 
@@ -96,8 +96,9 @@ def test_mentions_are_detected_first_where_none_are_given(command, news, tmp_pat
 
 def test_llm_options_need_an_llm_and_a_key_variable_that_is_set():
     add_llm_arguments(parser := argparse.ArgumentParser(), required=False)
-    assert summarizer_from(parser.parse_args([])) is None
+    add_review_arguments(parser)
+    assert llm_from(parser.parse_args([])) == (None, None)
     with pytest.raises(InputError, match="--max-requests needs --llm"):
-        summarizer_from(parser.parse_args(["--max-requests", "0"]))
+        llm_from(parser.parse_args(["--max-requests", "0"]))
     with pytest.raises(InputError, match="environment variable"):
-        summarizer_from(parser.parse_args(["--llm", "m", "--api-key-env", "CDECR_NOT_SET"]))
+        llm_from(parser.parse_args(["--llm", "m", "--api-key-env", "CDECR_NOT_SET"]))

@@ -23,15 +23,18 @@ from cdecr_hf.stories import with_stories
 if TYPE_CHECKING:
     import pandas
 
+    from cdecr_hf.review import Reviewed
+
 
 class Result:
     """Resolved documents, their stories, and the events that their mentions form.
 
-    Unless every document has a `story`, the stories and copies are found here.
+    Unless every document has a `story`, the stories and copies are found here. `review` says what an LLM's review
+    did, and how many of its requests `failed`.
     """
 
-    def __init__(self, documents: Iterable[Document]) -> None:
-        self.documents = list(documents)
+    def __init__(self, documents: Iterable[Document], review: "Reviewed | None" = None) -> None:
+        self.documents, self.review = list(documents), review
         if not all(document.story for document in self.documents):
             self.documents = list(with_stories([without_story(document) for document in self.documents]))
 
