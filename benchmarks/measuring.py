@@ -6,7 +6,7 @@ import resource
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -31,17 +31,24 @@ def peak_gigabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 
 
-def command(*words: Any) -> tuple[float, float]:
-    """Seconds and peak gigabytes of a Python process."""
+def cdecr(*words: Any) -> list:
+    """The words that make `command` run cdecr."""
+    return ["-m", "cdecr_hf", *words, "--quiet"]
+
+
+def command(*words: Any, folder: Path | None = None) -> tuple[float, float]:
+    """Seconds and peak gigabytes of a Python process. It imports the package in `folder`, or else this one."""
     start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, words)], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen([sys.executable, *map(str, words)], stdout=subprocess.DEVNULL, cwd=folder)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"{words} failed")
     return time.perf_counter() - start, usage.ru_maxrss / 2**20
 
 
-def run_checks(description: str | None, checks: Mapping[str, Check], **options: str) -> None:
+def run_checks(
+    description: str | None, checks: Mapping[str, Check], only_named: Container[str] = (), **options: str
+) -> None:
     """Run the checks that the command line names, each in a process of its own, so that its peak memory is its own.
 
     `options` are further flags, with their defaults, that every check takes."""
@@ -53,7 +60,7 @@ def run_checks(description: str | None, checks: Mapping[str, Check], **options: 
     args = parser.parse_args()
     if unknown := set(args.checks) - set(checks):
         parser.error(f"there is no check {min(unknown)!r}")
-    for name in args.checks or checks:
+    for name in args.checks or [name for name in checks if name not in only_named]:
         print(f"## {name}", flush=True)
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             pool.submit(

@@ -36,11 +36,16 @@ class LinkerScorer:
         self.networks = networks
 
     def __call__(self, pairs: Pairs) -> np.ndarray:
-        def work(start: int) -> np.ndarray:
+        def score(start: int) -> np.ndarray:
             return self.networks.run("link", *self.arrays(pairs[start : start + LINKER_BLOCK]))
 
+        def work(job: range) -> np.ndarray:
+            with mapping(self.networks) as start:
+                return np.concatenate(list(start(score, job)))
+
         blocks = range(0, len(pairs), LINKER_BLOCK)
-        done = _bar(sharded(work, blocks, at_once=BLOCKS_A_JOB), "Linking", len(blocks), pairs.progress)
+        jobs = [blocks[start : start + BLOCKS_A_JOB] for start in range(0, len(blocks), BLOCKS_A_JOB)]
+        done = _bar(sharded(work, jobs), "Linking", len(jobs), pairs.progress)
         return np.concatenate([np.empty(0, np.float32), *done])
 
     def arrays(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:

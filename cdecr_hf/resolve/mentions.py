@@ -5,8 +5,10 @@ The model reads a title as the first line of the text. So all `spans` here are o
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
-from cdecr_hf.documents import Document, Mention, with_title_apart, with_title_in_text, without_story
+from cdecr_hf.documents import Document, Mention, with_title_in_text, without_story
+from cdecr_hf.documents.titles import text_start
 from cdecr_hf.stories.blocked import title_and_text
 
 Spans = Sequence[Sequence[int]]
@@ -54,19 +56,28 @@ def mentions_at(prefix: str, spans: Spans) -> tuple[Mention, ...]:
     return tuple(Mention(f"{prefix}-{n}", start, end) for n, (start, end) in enumerate(spans))
 
 
-def with_mentions(document: Document, spans: Spans) -> Document:
-    """The document with detected mentions at `spans`, in its title and in its text."""
-    if not _title_is_read(document):
-        return replace(document, mentions=mentions_at(document.id, spans))
-    in_title = sum(start < len(document.title or "") for start, _ in spans)
-    mentions = mentions_at(f"{document.id}-title", spans[:in_title]) + mentions_at(document.id, spans[in_title:])
-    return with_title_apart(replace(with_title_in_text(document), mentions=mentions))
+def with_mentions(
+    document: Document, spans: Spans, clusters: Sequence[str] = (), confidences: Sequence[float] = ()
+) -> Document:
+    """The document with detected mentions at `spans`, in its title and in its text; with their events, if known."""
+    shift = text_start(document) if _title_is_read(document) else 0
+    title_end = len(document.title or "") if shift else 0
+    in_title: list[Mention] = []
+    in_text: list[Mention] = []
+    for (start, end), cluster, confidence in zip_longest(spans, clusters, confidences):
+        if start < title_end:
+            name = f"{document.id}-title-{len(in_title)}"
+            in_title.append(Mention(name, start, min(end, title_end), cluster, confidence=confidence))
+        else:
+            name = f"{document.id}-{len(in_text)}"
+            in_text.append(Mention(name, start - shift, end - shift, cluster, confidence=confidence))
+    return replace(document, title_mentions=tuple(in_title), mentions=tuple(in_text))
 
 
 def with_events(document: Document, spans: Spans, clusters: Sequence[str], confidences: Sequence[float]) -> Document:
     """The document with a cluster and a confidence on the mention at each span; its own mentions keep their order."""
     if document.mentions is None:
-        document = with_mentions(document, spans)
+        return with_mentions(document, spans, clusters, confidences)
     # With its title's mentions first, a document's spans are in the order of `as_read`.
     title, text = document.title_mentions, document.mentions or ()
     order = [(part, m.start, m.end) for part, mentions in enumerate((title, text)) for m in mentions]

@@ -197,12 +197,12 @@ class Resolver:
             in_footer = boilerplate(table.evidence, self.config.rule_thresholds)
         names = dict(zip(order, _event_numbers([rows for rows, _ in mentions.values()], links, in_footer), strict=True))
 
-        def labelled(position: int, document: Document) -> Document:
+        def labelled(position: int) -> Document:
             (rows, spans), clusters = mentions[position], [f"e{name}" for name in names[position].tolist()]
-            return with_events(unresolved(document), spans.tolist(), clusters, confidence[rows].tolist())
+            return with_events(unresolved(documents[position]), spans.tolist(), clusters, confidence[rows].tolist())
 
-        resolved = starmap(labelled, enumerate(documents))
-        return with_stories(Spool(resolved) if isinstance(documents, Spool) else list(resolved), copied)
+        resolved = _OnDemand(labelled, range(len(documents)))
+        return with_stories(resolved if isinstance(documents, Spool) else list(resolved), copied)
 
     def doubtful(
         self, documents: Iterable[Any], share: float, *, summaries: bool = True, progress: bool = True
@@ -230,7 +230,7 @@ class Resolver:
             return replace(self.table_of(marked, vectors), documents=())
 
         order, parts = self._read(documents, bare_table, summaries, progress)
-        return order, MentionTable.join(parts, _Reordered(documents, order))
+        return order, MentionTable.join(parts, _OnDemand(lambda n: as_read(documents[n], summaries=True), order))
 
     def table_of(self, documents: Sequence[Document], vectors: np.ndarray) -> MentionTable:
         """The table of documents that have been encoded already."""
@@ -282,17 +282,17 @@ class Resolver:
         return Windower(self.encoder.windower.tokenizer, self.config.cross_encoder_config)
 
 
-class _Reordered(Sequence[Document]):
-    """Documents as the model read them and in its order, without holding them all."""
+class _OnDemand(Sequence[Document]):
+    """The documents that `make` gives for these positions, without holding them all."""
 
-    def __init__(self, documents: Sequence[Document], order: list[int]) -> None:
-        self.documents, self.order = documents, order
+    def __init__(self, make: Callable[[int], Document], positions: Sequence[int]) -> None:
+        self.make, self.positions = make, positions
 
     def __len__(self) -> int:
-        return len(self.order)
+        return len(self.positions)
 
     def __getitem__(self, index: Any) -> Any:
-        return as_read(self.documents[self.order[index]], summaries=True)
+        return self.make(self.positions[index])
 
 
 def _torch_models() -> Any:
