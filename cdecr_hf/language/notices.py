@@ -12,14 +12,17 @@ LEAST_SIGNS = 2
 _SIGN = re.compile(
     r"\b(access|browser|cookies?|javascript|scripts|captcha|robot|human|ad.?block\w*|subscri\w+|(?:log|sign).?in|reload"
     r"|refresh|enable|verify\w*|forbidden|denied|unavailable|not available|not found|40[34]|50[23]|error|removed"
-    r"|deleted|page|site|website|content|continue reading|requests?|ip address|network|traffic|connection"
+    r"|deleted|page|site|website|content|continue reading|ip address|(?:unusual|odd) traffic"
     r"|newsletter|facebook|messenger)\b"
 )
 _BARE_NOTICE = re.compile(
     r"((error )?\d{3} )?(error|removed|deleted|forbidden|loading|access denied|just a moment|attention required"
     r"|(page |article )?not found|(content|service) (not |un)available|too many requests|bad gateway)( \d{3})?"
 )
-_TO_THE_READER = re.compile(r"\b(you|your|we|our|please|(with|follow) us|this (page|site|website|content|article))\b")
+_TO_THE_READER = re.compile(
+    r"^(enable|subscribe|click|turn on|(log|sign) in)\b"
+    r"|\b(you|your|we|our|please|(with|follow) us|this (page|site|website|content|article))\b"
+)
 _SENTENCE_END = re.compile(r"[.!?]\s+|\n")
 _QUOTATION = re.compile(r'“[^”]*”|"[^"]*"')
 

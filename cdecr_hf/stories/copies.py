@@ -26,7 +26,7 @@ LEAST_SHARED_SHINGLES = 0.7
 # A copy may change one name or number in this many words. A form filled in with other facts changes more.
 WORDS_A_CHANGED_FACT = 150
 # Two texts that each have this many words of their own before they last agree share only a footer.
-OWN_WORDS = 6
+OWN_WORDS = 4
 # A headline is judged by its words of this many letters, if it has so many of them.
 TELLING_LETTERS = 5
 HEADLINE_WORDS = 3

@@ -57,7 +57,10 @@ def test_an_event_gives_its_mentions_documents_and_dates():
             "Pirates made an attack in the Gulf of Aden on Monday.",
             "Pirates made an attack in the Gulf of Aden on Monday",
         ),
-        ("ALMIRA (Wire) - An attack closed the port of Almira, police said.", "An attack closed the port of Almira, police said"),
+        (
+            "ALMIRA (Wire) - An attack closed the port of Almira, police said.",
+            "An attack closed the port of Almira, police said",
+        ),
         (
             "The port was shut for days; an old attack on its cranes came to light.",
             "an old attack on its cranes came to light",
