@@ -77,7 +77,7 @@ def key_events(data: Path, model: str, keep: str, split: str, **_: str) -> Itera
 def scaling(data: Path, sizes: str, **_: str) -> Iterator[str]:
     """Copies and stories of synthetic resolved articles that wait on disk. The peak includes the smaller runs."""
     for size in map(int, sizes.split(",")):
-        documents, found = Spool(_synthetic(size)), []
+        documents, found = Spool(synthetic(size)), []
         took = seconds(lambda: found.extend((d.subtopic, d.story) for d in with_stories(documents)))  # noqa: B023
         yield (
             f"{size:,} articles: {took:.1f} s, {1000 * took / size:.2f} ms each, {peak_gigabytes():.2f} GB, "
@@ -121,7 +121,7 @@ def _b_cubed(gold, found) -> float:
     return 100 * score_labels(gold, found).b_cubed.f1
 
 
-def _synthetic(size: int) -> Iterator[Document]:
+def synthetic(size: int) -> Iterator[Document]:
     """Articles of 500 words from a Zipf vocabulary, over 100 days. Most stories are small, a few have a fiftieth of
     all articles, and one article in ten is a copy."""
     random = np.random.default_rng(0)

@@ -49,6 +49,13 @@ def test_articles_are_headed_by_headline_outlet_and_link(show, news):
     expect(page.locator("#event .byline").nth(1)).to_have_text("Lantern · 12 Mar 2024 · copy of Wire")
 
 
+def test_an_article_with_no_title_or_outlet_is_not_headed_by_a_date_or_a_long_id(show):
+    text = "2016-12-10\nMan dies in Mountain View\nA man is dead."
+    page = show([Document("b27405f9afd055f54cdab7c68ccff13e", text, mentions=(), sentences=((0, 10), (11, 36)))])
+    expect(page.locator("#story h2")).to_have_text("Man dies in Mountain View")
+    expect(page.locator(".articles .entry > *")).to_have_text(["Man dies in Mountain View", "Article 1"])
+
+
 def test_only_web_addresses_become_links(show, news):
     urls = ["javascript:alert(1)//https://a.example", "data:text/html,x", "//a.example", "HTTP://a.example/b"]
     page = show([replace(document, url=url) for document, url in zip(news, urls, strict=False)])

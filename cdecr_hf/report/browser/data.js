@@ -108,12 +108,14 @@ function silentOutlets(outlets, told) {
   return outlets.filter((outlet) => !told.has(outlet));
 }
 
-// An article without a source goes by its id, and long ids tend to differ at the end.
-const ID_CHARACTERS = 16;
+// An article without a source goes by its id; or, where that is too long to head a column, by a number.
+const ID_CHARACTERS = 24;
+const numberedNames = new Map(
+  stories.flatMap((story) => story.articles).filter(({ source, id }) => !source && id.length > ID_CHARACTERS)
+    .map(({ id }, n) => [id, `Article ${n + 1}`]),
+);
+const shortName = (outlet) => numberedNames.get(outlet) ?? outlet.replace(/^www\./, "");
 
-function shortName(outlet) {
-  const isLongId = articlesById.has(outlet) && outlet.length > ID_CHARACTERS;
-  return isLongId ? `…${outlet.slice(-ID_CHARACTERS)}` : outlet.replace(/^www\./, "");
-}
-
-const tellerName = ({ article }) => (article.isCopy ? `${article.outlet} (copy)` : article.outlet);
+// `named` may shorten the outlet's name.
+const tellerName = ({ article }, named = String) => named(article.outlet) + (article.isCopy ? " (copy)" : "");
+const tellerNames = (told, named) => [...told.values()].map((mention) => tellerName(mention, named));

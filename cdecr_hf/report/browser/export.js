@@ -45,7 +45,7 @@ const periodLine = () => (view.from || view.to ? `Only ${daysText(view.from, vie
 
 function tellersLine(told, outlets) {
   const silent = silentOutlets(outlets, told);
-  return `Told by ${[...told.values()].map(tellerName).join(", ")}.${silent.length ? ` Not found in ${silent.join(", ")}.` : ""}`;
+  return `Told by ${tellerNames(told).join(", ")}.${silent.length ? ` Not found in ${silent.join(", ")}.` : ""}`;
 }
 
 const articleLine = ({ outlet, day, isCopy, url }) => facts(outlet, day && dayText(day), isCopy && "copy", url);

@@ -72,9 +72,9 @@ function byline(article) {
   const original = articlesById.get(copyOf);
   const time = date?.slice("YYYY-MM-DDT".length, "YYYY-MM-DDTHH:MM".length);
   return element("p", { className: "byline quiet" }, joined([
-    element("b", { dir: "auto" }, withHits(source || article.id)),
+    element("b", { dir: "auto" }, withHits(source || shortName(article.id))),
     day && `${dayText(day)}${time && `, ${time}`}`,
-    article.isCopy && element("span", { className: "copy" }, `copy of ${original?.outlet ?? copyOf}`),
+    article.isCopy && element("span", { className: "copy" }, `copy of ${shortName(original?.outlet ?? copyOf)}`),
     url && element("a", { href: url, title: url, target: "_blank", rel: "noopener noreferrer", className: "source" }, "Original ↗"),
   ], " · "));
 }
@@ -82,8 +82,8 @@ function byline(article) {
 // "Told by …" and "Not found in …", with at most `most` names each.
 function whoTells(told, outlets, most = Infinity) {
   const line = (className, words, names) => names.length && element(
-    "p", { className: `quiet ${className}` }, element("b", {}, words), joined(firstFew(names.map(shortName), most), ", "),
+    "p", { className: `quiet ${className}` }, element("b", {}, words), joined(firstFew(names, most), ", "),
   );
   if (told.size === outlets.length && told.size > most) return line("told", "Told by ", [`all ${NUMBERS.format(told.size)}`]);
-  return [line("told", "Told by ", [...told.values()].map(tellerName)), line("silent", "Not found in ", silentOutlets(outlets, told))];
+  return [line("told", "Told by ", tellerNames(told, shortName)), line("silent", "Not found in ", silentOutlets(outlets, told).map(shortName))];
 }

@@ -8,9 +8,9 @@ const [FEW_MATCHES, SHORT_PAGE] = [5, 10];
 const FEW_ROWS = 12;
 
 function outletCell(story, outlet, mention) {
-  if (!mention) return element("td", { className: "outlet silent", title: `Not found in ${outlet}` }, "–");
+  if (!mention) return element("td", { className: "outlet silent", title: `Not found in ${shortName(outlet)}` }, "–");
   const link = linkTo(mention, { story, mention }, "", mention.article.isCopy ? "○" : "●");
-  link.title = link.ariaLabel = `${tellerName(mention)}: ${oneLine(mention.article.text.slice(mention.left, mention.right))}`;
+  link.title = link.ariaLabel = `${tellerName(mention, shortName)}: ${oneLine(mention.article.text.slice(mention.left, mention.right))}`;
   link.tabIndex = -1; // The event's own link leads to the same passages.
   return element("td", { className: "outlet" }, link);
 }
@@ -112,7 +112,7 @@ function storyTable({ story, outlets, rows }) {
       return [
         story.id, story.headline, event.id, label, isKey ? "key" : isMain ? "main" : "other", first.day,
         coverage(articlesOf(mentions)).reports,
-        [...told.values()].map(tellerName).join(BETWEEN_NAMES), silentOutlets(outlets, told).join(BETWEEN_NAMES),
+        tellerNames(told).join(BETWEEN_NAMES), silentOutlets(outlets, told).join(BETWEEN_NAMES),
       ];
     }),
   ];

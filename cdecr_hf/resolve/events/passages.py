@@ -17,6 +17,9 @@ from cdecr_hf.stories import is_blocked
 LEAD_PROMINENCE = 0.8
 HALF_PROMINENCE_AT = 300
 CLAUSE_REACH = 250
+# A lead is one of the first few sentences, and has at least this many words.
+LEAD_WITHIN = 5
+LEAD_WORDS = 3
 
 
 class Article:
@@ -65,9 +68,9 @@ class Article:
 
     @property
     def lead(self) -> str:
-        """The start of the first sentence."""
-        start, end = self.sentences[0] if self.sentences else (0, 0)
-        return opening_of(self.text[start : min(end, start + CLAUSE_REACH)])
+        """The start of the first sentence that is more than a date, an address or a section's name."""
+        first = [self.text[start : min(end, start + CLAUSE_REACH)] for start, end in self.sentences[:LEAD_WITHIN]]
+        return opening_of(max(first, key=lambda sentence: len(sentence.split()) >= LEAD_WORDS, default=""))
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
