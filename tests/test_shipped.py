@@ -130,8 +130,9 @@ def test_odd_articles_keep_their_text_and_whole_words(resolver, text):
 
 def test_the_demo_writes_events_and_a_report(tmp_path, capsys):
     events, report = str(tmp_path / "events.jsonl"), tmp_path / "report.html"
-    assert main(["resolve", str(EXAMPLES / "articles"), "--output", events]) == 0
-    assert "earthquake: " in capsys.readouterr().err
+    assert main(["resolve", str(EXAMPLES / "news.jsonl"), "--output", events]) == 0
+    printed = capsys.readouterr().err
+    assert "3 stories" in printed and "5 reports from 3 outlets, 1 copy, 2021-03-09 to 2021-03-12" in printed
     assert main(["report", events, "--output", str(report)]) == 0
     assert "Port Almira" in report.read_text()
 
