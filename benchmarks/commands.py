@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 from pathlib import Path
 
@@ -50,9 +51,9 @@ def copies(data: Path, scale: float) -> Iterator[str]:
                 store.add(documents[start : start + count], resolver, progress=False)
 
     in_a_run(distinct[:1])
-    for work in (in_a_run, in_four_store_batches):
-        few, all_ = (seconds(lambda: work(documents)) for documents in (copied, distinct))  # noqa: B023
-        yield f"{work.__name__.replace('_', ' ')}: {few:.1f} s against {all_:.1f} s, {few / all_:.2f} of the time"
+    for name, work in {"in one run": in_a_run, "in four store batches": in_four_store_batches}.items():
+        few, many = seconds(partial(work, copied)), seconds(partial(work, distinct))
+        yield f"{name}: {few:.1f} s against {many:.1f} s, {few / many:.2f} of the time"
 
 
 def release(data: Path, scale: float, released: Path | None) -> Iterator[str]:
@@ -74,8 +75,8 @@ def release(data: Path, scale: float, released: Path | None) -> Iterator[str]:
             them, us = both(size)
             repeated = sum(document.duplicate_of is not None for document in read_documents(output))
             yield (
-                f"{size} articles, {repeated} of them copies: {us:.1f} s against {them:.1f} s, {them / us:.2f} times as "
-                f"fast; {(them - their_start) / (us - our_start):.2f} without start-up"
+                f"{size} articles, {repeated} of them copies: {us:.1f} s against {them:.1f} s, {them / us:.2f} times "
+                f"as fast; {(them - their_start) / (us - our_start):.2f} without start-up"
             )
 
 

@@ -7,10 +7,10 @@ moves the dates. So no cache helps, and each edition tells of other events, whil
 import random
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
-from itertools import count, islice
+from itertools import compress, count, islice
 from pathlib import Path
 
 import numpy as np
@@ -58,14 +58,23 @@ class BorrowedEncoder:
 
     def __init__(self, resolver: Resolver, originals: Sequence[Document]) -> None:
         self.known, self.random = {}, np.random.default_rng(0)
+        self.windower = resolver.encoder.windower
         for start in range(0, len(originals), 100):
             documents, vectors = resolver.encoder(originals[start : start + 100])
             parts = np.split(vectors, np.cumsum([len(document.mentions or ()) for document in documents])[:-1])
             self.known |= {document.id: (document, part) for document, part in zip(documents, parts, strict=True)}
 
-    def __call__(self, documents: Sequence[Document]) -> tuple[list[Document], np.ndarray]:
-        originals, parts = zip(*(self.known[document.extra["of"]] for document in documents), strict=True)
-        vectors = np.concatenate(parts)
-        noisy = (vectors + self.random.integers(-4, 5, vectors.shape, np.int16)).clip(-127, 127).astype(np.int8)
-        pairs = zip(documents, originals, strict=True)
-        return [replace(d, mentions=o.mentions, sentences=o.sentences) for d, o in pairs], noisy
+    def each(self, chunks: Iterable[Sequence[Document]]) -> Iterator[tuple[list[Document], np.ndarray]]:
+        for chunk in chunks:
+            documents, parts = zip(*map(self._borrow, chunk), strict=True)
+            vectors = np.concatenate(parts)
+            noisy = vectors + self.random.integers(-4, 5, vectors.shape, np.int16)
+            yield list(documents), noisy.clip(-127, 127).astype(np.int8)
+
+    def _borrow(self, document: Document) -> tuple[Document, np.ndarray]:
+        """A near-copy has only some sentences to be read, or none."""
+        original, vectors = self.known[document.extra["of"]]
+        sentences = (document.sentences or original.sentences) if document.mentions is None else ()
+        read = [any(start <= m.start < end for start, end in sentences or ()) for m in original.mentions or ()]
+        mentions = tuple(compress(original.mentions or (), read))
+        return replace(document, mentions=mentions, sentences=sentences or None), vectors[np.array(read, bool)]

@@ -16,6 +16,11 @@ from cdecr_hf import Resolver
 from cdecr_hf.documents import Document, sentence_spans, sentences_of
 from cdecr_hf.linking import Neighbours, Pairs
 from cdecr_hf.linking.clustering import PairProbability, cluster
+from cdecr_hf.linking import Pairs
+from cdecr_hf.linking.candidates import neighbour_keys
+from cdecr_hf.linking.clustering import PairProbability, cluster
+from cdecr_hf.linking.networks import CrossEncoderScorer
+from cdecr_hf.linking.retrieval import nearest
 from cdecr_hf.models import CdecrConfig, CdecrModel
 from cdecr_hf.models.checkpoint import load_backbone, load_config
 from cdecr_hf.models.pairing import pair_keys, pairs_of

@@ -17,7 +17,7 @@ from cdecr_hf.documents.spool import Spool
 from cdecr_hf.scoring import score_documents
 
 
-def articles(data: Path) -> Iterator[str]:
+def articles(data: Path, scale: float) -> Iterator[str]:
     """Raw articles from a file to a file, as `cdecr resolve` does it. ECB+ test, with its mentions, is mixed in."""
     resolver, originals, test = Resolver.from_pretrained(), sources(data), corpus(data, "ecb_plus.test")
     test = [replace(d, mentions=tuple(replace(m, summary=None) for m in d.mentions or ())) for d in test]
@@ -26,35 +26,35 @@ def articles(data: Path) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         source, output = Path(folder, "in.jsonl"), Path(folder, "out.jsonl")
         for size in (1_000, 10_000):
-            write_documents(chain(editions(originals, size), test if size == 10_000 else ()), source)
+            write_documents(chain(editions(originals, round(scale * size)), test if size == 10_000 else ()), source)
             times.append(
                 seconds(lambda: write_documents(resolver.label(Spool(read_documents(source)), progress=False), output))
             )
             mentions = sum(len(document.mentions or ()) for document in read_documents(output))
-            yield f"{size} articles, {mentions} mentions: {times[-1]:.0f} s, {peak_gigabytes():.2f} GB"
+            yield f"{round(scale * size)} articles, {mentions} mentions: {times[-1]:.0f} s, {peak_gigabytes():.2f} GB"
         mixed = score_documents(test, [d for d in read_documents(output) if d.id in ids]).conll_f1
     yield f"{times[1] / times[0]:.1f} times; ECB+ test F1 {100 * alone:.1f} alone, {100 * mixed:.1f} mixed in"
 
 
-def mentions(data: Path) -> Iterator[str]:
+def mentions(data: Path, scale: float) -> Iterator[str]:
     """Retrieval, linking and clustering alone."""
     resolver, originals, times = Resolver.from_pretrained(), sources(data), []
     resolver.encoder = borrowed = BorrowedEncoder(resolver, originals)
     each = np.mean([len(vectors) for _, vectors in borrowed.known.values()])
     for size in (100_000, 1_000_000):
-        table = resolver.encode(Spool(editions(originals, round(size / each))))[1]
+        table = resolver.encode(Spool(editions(originals, round(scale * size / each))))[1]
         times.append(seconds(partial(resolver.cluster, table)))
         yield f"{len(table)} mentions: {times[-1]:.0f} s, {peak_gigabytes():.2f} GB"
     yield f"{times[1] / times[0]:.1f} times"
 
 
-def store(data: Path) -> Iterator[str]:
+def store(data: Path, scale: float) -> Iterator[str]:
     """Adding 100 raw articles, really encoded, to an empty store and to one of 10,000."""
     resolver, filler, originals = Resolver.from_pretrained(), Resolver.from_pretrained(), sources(data)
     filler.encoder = BorrowedEncoder(resolver, originals)
     with tempfile.TemporaryDirectory() as folder:
         full = EventStore(Path(folder, "full"))
-        filling = seconds(lambda: full.add(Spool(editions(originals, 10_000)), filler, progress=False))
+        filling = seconds(lambda: full.add(Spool(editions(originals, round(scale * 10_000))), filler, progress=False))
         yield f"filling, without encoding: {filling:.0f} s"
         for turn in range(2):
             new = list(editions(originals, 100, first=10 + turn))

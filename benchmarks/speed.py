@@ -19,6 +19,7 @@ HOMES = {
     "embeddings": "rivals",
     "release": "commands",
     "features": "features",
+    "research_features": "features",
     "paper": "rivals",
     "accurate": "rivals",
     "articles": "scaling",

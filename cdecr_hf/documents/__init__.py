@@ -7,7 +7,7 @@ from cdecr_hf.documents.outputs import check_output
 from cdecr_hf.documents.reading import ReadOptions, as_documents, read_documents
 from cdecr_hf.documents.records import from_record, to_record, without_story
 from cdecr_hf.documents.sentences import sentence_spans, sentences_of
-from cdecr_hf.documents.titles import with_title_apart, with_title_in_text
+from cdecr_hf.documents.titles import with_title_in_text
 from cdecr_hf.documents.writing import write_documents
 
 __all__ = [
@@ -26,7 +26,6 @@ __all__ = [
     "sentence_spans",
     "sentences_of",
     "to_record",
-    "with_title_apart",
     "with_title_in_text",
     "without_story",
     "write_documents",

@@ -16,7 +16,7 @@ def text_start(document: Document) -> int:
 def with_title_in_text(document: Document) -> Document:
     """The document with its title before its text, and all mentions in `mentions`, the title's first.
 
-    `title` stays as it is, for `with_title_apart` to undo this.
+    `title` stays as it is.
     """
     if not document.title:
         return document
@@ -32,26 +32,9 @@ def with_title_in_text(document: Document) -> Document:
     )
 
 
-def with_title_apart(document: Document) -> Document:
-    """The inverse of `with_title_in_text`. A mention that runs on past the title's end is cut there."""
-    if not document.title:
-        return document
-    shift, title_end = text_start(document), len(document.title)
-    mentions = document.mentions
-    return replace(
-        document,
-        text=document.text[shift:],
-        mentions=mentions and tuple(_moved(mention, -shift) for mention in mentions if mention.start >= shift),
-        title_mentions=tuple(replace(m, end=min(m.end, title_end)) for m in mentions or () if m.start < title_end),
-        sentences=document.sentences and _shifted(document.sentences, -shift),
-        annotated=document.annotated and _shifted(document.annotated, -shift),
-    )
-
-
 def _moved(mention: Mention, shift: int) -> Mention:
     return replace(mention, start=mention.start + shift, end=mention.end + shift)
 
 
 def _shifted(spans: tuple[Span, ...], shift: int) -> tuple[Span, ...]:
-    """The spans, less those that the shift puts before the text."""
-    return tuple((start + shift, end + shift) for start, end in spans if start + shift >= 0)
+    return tuple((start + shift, end + shift) for start, end in spans)

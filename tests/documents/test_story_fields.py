@@ -12,7 +12,6 @@ from cdecr_hf.documents import (
     from_record,
     read_documents,
     to_record,
-    with_title_apart,
     with_title_in_text,
     without_story,
     write_documents,
@@ -58,11 +57,10 @@ def test_the_table_says_which_field_the_offsets_are_into(tmp_path):
     ]
 
 
-def test_the_title_joins_the_text_and_parts_again():
+def test_the_title_joins_the_text():
     joined = with_title_in_text(TRAM)
     assert [joined.text[m.start : m.end] for m in joined.mentions] == ["derails", "fell"]
     assert [joined.text[start:end] for start, end in joined.sentences] == ["Tram derails", "It fell.", "Seven died."]
-    assert with_title_apart(joined) == TRAM
     assert with_title_in_text(Document("a", "", title="Tram derails")).mentions is None
 
 
