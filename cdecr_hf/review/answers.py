@@ -1,9 +1,8 @@
 """Reading an answer, which has one line an event, and telling whether it can be believed."""
 
 import re
-from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
-from math import comb
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from cdecr_hf.review.excerpts import Mark, harmless
@@ -15,11 +14,12 @@ LONGEST_DESCRIPTION = 160
 MOST_SLIPS = 0.1
 # An answer contradicts the local model if it keeps less than this share of its sure links, joins more than this
 # share of the pairs that it surely keeps apart, or calls more than this share of the marks no event.
-FEWEST_KEPT = 0.25
-MOST_JOINED = 0.6
+FEWEST_KEPT = 0.15
+MOST_JOINED = 0.7
 MOST_DROPPED = 0.6
 # Fewer marks or pairs than this prove nothing.
-EVIDENCE = 5
+EVIDENCE = 4
+STRONG_EVIDENCE = 12
 
 _THOUGHTS = re.compile(r"\A.*</think>", re.DOTALL)
 _NUMBERS = re.compile(r"[\d\s,.*`\[\]]*", re.ASCII)
@@ -79,17 +79,37 @@ def contradicts(lines: Sequence[Line], marks: Sequence[Mark]) -> bool:
     if len(marks) >= EVIDENCE and len(dropped) > MOST_DROPPED * len(marks):
         return True
     events = {member: n for n, line in enumerate(lines) if not line.is_no_event for member in line.members}
-    sure = [(mark.local, events.get(n, -1 - n)) for n, mark in enumerate(marks) if mark.is_sure and n not in dropped]
-    clusters, both = Counter(local for local, _ in sure), Counter(sure)
+    rest = {mark: events.get(n, -1 - n) for n, mark in enumerate(marks) if n not in dropped}
+    return _breaks_links(rest) or _joins_all(rest)
 
-    kept = [(both[local, event] - 1) / (clusters[local] - 1) for local, event in sure if clusters[local] > 1]
-    if len(kept) >= EVIDENCE and sum(kept) < FEWEST_KEPT * len(kept):
-        return True
-    apart = comb(len(sure), 2) - _pairs(local for local, _ in sure)
-    joined = _pairs(event for _, event in sure) - _pairs(sure)
+
+def _breaks_links(events: Mapping[Mark, int]) -> bool:
+    """Whether the answer, which gives each mark an event, links nothing or keeps few of the local model's links."""
+    clusters = Counter(mark.local for mark in events)
+    linked = [mark for mark in events if clusters[mark.local] > 1]
+    sizes = Counter(events.values())
+    joined = [mark for mark in events if sizes[events[mark]] > 1]
+    if not joined:
+        return sum(mark.confidence for mark in linked) >= EVIDENCE
+    # A link counts by how much likelier it is to be right than wrong.
+    sureness = {mark: max(2 * mark.confidence - 1, 0) for mark in linked}
+    both = Counter((mark.local, event) for mark, event in events.items())
+    kept = sum(sureness[m] * (both[m.local, events[m]] - 1) / (clusters[m.local] - 1) for m in linked)
+    # The few links within one article may all be wrong. But then the answer's own links are mostly local ones too.
+    shared = sum((both[m.local, events[m]] - 1) / (sizes[events[m]] - 1) for m in joined)
+    needed = EVIDENCE if shared < FEWEST_KEPT * len(joined) else STRONG_EVIDENCE
+    return sum(sureness.values()) >= needed and kept < FEWEST_KEPT * sum(sureness.values())
+
+
+def _joins_all(events: Mapping[Mark, int]) -> bool:
+    """Whether it joins most of the pairs that the local model keeps apart. A pair counts by its confidences."""
+
+    def pairs_with_one(label: Callable[[Mark], Hashable]) -> float:
+        totals: dict[Hashable, float] = defaultdict(float)
+        for mark in events:
+            totals[label(mark)] += mark.confidence
+        return (sum(total**2 for total in totals.values()) - sum(mark.confidence**2 for mark in events)) / 2
+
+    apart = pairs_with_one(lambda mark: None) - pairs_with_one(lambda mark: mark.local)
+    joined = pairs_with_one(events.__getitem__) - pairs_with_one(lambda mark: (mark.local, events[mark]))
     return apart >= EVIDENCE and joined > MOST_JOINED * apart
-
-
-def _pairs(labels: Iterable[Hashable]) -> int:
-    """How many pairs have the same label."""
-    return sum(comb(count, 2) for count in Counter(labels).values())

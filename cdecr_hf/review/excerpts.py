@@ -8,8 +8,6 @@ from cdecr_hf.documents.digest import digest
 from cdecr_hf.documents.prose import prose
 from cdecr_hf.language.words import words_of
 
-# The local model is sure of a mention's event from this confidence on.
-SURE = 0.7
 # The opening is the sentences that start within so many characters: a headline, and a dateline before it.
 OPENING = 30
 LEAD_SENTENCES = 3
@@ -32,7 +30,7 @@ class Mark:
     start: int
     end: int
     local: str
-    is_sure: bool
+    confidence: float
 
     @property
     def words(self) -> str:
@@ -87,9 +85,8 @@ def excerpt_of(document: Document) -> tuple[Excerpt, list[Mark]]:
     for (start, end), inside in _passage_spans(sentences, mentions):
         shown = harmless(text[start:end])
         for mention in inside:
-            is_sure = (mention.confidence or 0) >= SURE
             marks[mention.start, mention.end] = Mark(
-                shown, mention.start - start, mention.end - start, str(mention.cluster), is_sure
+                shown, mention.start - start, mention.end - start, str(mention.cluster), mention.confidence or 0
             )
         own = tuple(marks[mention.start, mention.end] for mention in inside)
         passages.append(Passage(shown, own, start < lead_end, follows=not text[previous_end:start].strip()))

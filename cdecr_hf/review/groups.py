@@ -36,6 +36,7 @@ class Group:
     marks: list[Mark]
     origin: Hashable = None
     description: str = ""
+    story: str | None = None
     date: str = ""
     headline: str = ""
     is_notable: bool = False

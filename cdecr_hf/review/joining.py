@@ -21,6 +21,8 @@ ANSWER_TOKENS_AN_ENTRY = 6
 CONTEXT = 150
 # An answer is not believed if more than this share of the entries that it joins cannot be joined.
 MOST_REFUSED = 0.4
+# The local model is sure of a mention's event from this confidence on.
+SURE = 0.7
 
 # Groups, by position, that candidate pairs connect. An answer joins groups only within a block.
 Block = list[int]
@@ -31,7 +33,7 @@ class Joining:
 
     def __init__(self, groups: Sequence[Group], instructions: Instructions) -> None:
         self._groups, self._events, self._instructions = groups, Events(groups), instructions
-        self._room = Size(instructions.joining_room, min(MOST_ENTRIES, instructions.room.marks))
+        self._room = Size(instructions.joining_room, MOST_ENTRIES)
         self._unjudged = local_links(groups)
         reviewed = ((a, b) for a, b in self._unjudged if None not in (groups[a].origin, groups[b].origin))
         self._unasked = alike(groups) | dict.fromkeys(reviewed, LOCAL_LINK)
@@ -62,7 +64,7 @@ class Joining:
         entry = cache(lambda group: _entry(groups[group]))
         sure = defaultdict(list)
         for pair, (a, b) in zip(pairs, leaders, strict=True):
-            if self._unasked[pair] == LOCAL_LINK and all(m.is_sure for n in pair for m in groups[n].marks):
+            if self._unasked[pair] == LOCAL_LINK and _is_sure(groups[pair[0]], groups[pair[1]]):
                 sure[a].append(b)
         blocks = _blocks(leaders, lambda group: Size(tokens_at_most(entry(group)) + TOKENS_A_MARK, 1), self._room)
         return [
@@ -130,6 +132,12 @@ class Question:
         line_of = {self._entries[member]: n for n, line in enumerate(lines) for member in line.members}
         kept = sum(line_of.get(a, -1) == line_of.get(b) for a, b in self._sure)
         return len(self._sure) < EVIDENCE or kept >= FEWEST_KEPT * len(self._sure)
+
+
+def _is_sure(a: Group, b: Group) -> bool:
+    """Whether a local link counts against an answer. Those across stories, or of one mark, are too often wrong."""
+    marks = a.marks + b.marks
+    return a.story == b.story and 1 not in (len(a.marks), len(b.marks)) and all(m.confidence >= SURE for m in marks)
 
 
 def _blocks(pairs: Sequence[Pair], size_of: Callable[[int], Size], room: Size) -> list[Bundle[int]]:

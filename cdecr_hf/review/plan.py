@@ -27,7 +27,7 @@ class Pack:
 
     def __init__(self, excerpts: Sequence[Excerpt], instructions: Instructions) -> None:
         text, self.marks = render(excerpts)
-        self.dates = [excerpt.date for excerpt in excerpts for _ in excerpt.marks]
+        self.articles = [excerpt for excerpt in excerpts for _ in excerpt.marks]
         answer_tokens = ANSWER_TOKENS_A_MARK * len(self.marks)
         self.prompt = Prompt(instructions.for_pack(text), lambda text: self.read(text) is not None, answer_tokens)
 
@@ -56,7 +56,7 @@ def groups_of(
 ) -> list[Group]:
     """A group for every mark, except the copies of those that have an answer."""
     groups = [
-        Group([], STORE, event.description, (event.date or "")[:10], is_notable=True, known_id=event.id)
+        Group([], STORE, event.description, event.story, (event.date or "")[:10], is_notable=True, known_id=event.id)
         for event in known
     ]
     named = {own.description.lower(): own for own in groups if own.description.lower() in names}
@@ -64,7 +64,7 @@ def groups_of(
         listed = {member for line in lines for member in line.members}
         for line in [*lines, *(Line("", [member]) for member in range(len(pack.marks)) if member not in listed)]:
             members = sorted(line.members)
-            marks, date, name = [pack.marks[n] for n in members], pack.dates[members[0]], line.description.lower()
+            marks, first, name = [pack.marks[n] for n in members], pack.articles[members[0]], line.description.lower()
             if line.is_no_event:
                 groups += [Group([mark], pack, is_closed=True, is_no_event=True) for mark in marks]
             elif name in names:
@@ -72,13 +72,16 @@ def groups_of(
                     groups.append(named.setdefault(name, Group([], name, name)))
                 named[name].marks += marks
             else:
-                groups.append(Group(marks, pack, line.description.lstrip("#"), date, is_notable=bool(name)))
+                description = line.description.lstrip("#")
+                groups.append(Group(marks, pack, description, first.story, first.date, is_notable=bool(name)))
     for own in named.values():
         own.is_closed, own.is_notable = True, False
     for article in selection.lone:
         for rank, marks in enumerate(by_local_cluster(article.marks)):
             headline = article.passages[0].text
-            groups.append(Group(marks, article.story, "", article.date, headline, is_notable=rank < NOTABLE_EVENTS))
+            groups.append(
+                Group(marks, article.story, "", article.story, article.date, headline, is_notable=rank < NOTABLE_EVENTS)
+            )
     grouped = {mark for own in groups for mark in own.marks}
     rest = (
         mark for marks in selection.marks for mark in marks if grouped.isdisjoint((mark, selection.twins.get(mark)))
