@@ -42,7 +42,7 @@ def _measured(size: int, story: str | None) -> str:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.set_default_timeout(PATIENCE_MILLISECONDS)
         times["opening"] = seconds(partial(page.goto, path.as_uri()))
-        times["an event"] = seconds(partial(_go, page, f"event={documents[0].mentions[0].cluster}"))
+        times["an event"] = seconds(partial(_go, page, "event=e1-0"))
         for name, document in (("first search", documents[0]), ("second search", documents[-1])):
             times[name] = seconds(partial(_go, page, f"search={document.text.split()[0]}"))
         times["a period"] = seconds(partial(_go, page, "from=2024-02-01"))

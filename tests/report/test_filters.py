@@ -33,6 +33,12 @@ def test_a_hit_is_highlighted_in_the_passage_and_brought_into_view_in_the_articl
     expect(page.locator(".passage mark")).to_have_text(["port", "closed", "after"])
 
 
+def test_a_story_lists_the_events_that_match_by_their_label_then_by_a_passage(show, news):
+    page = show(news, "#search=mayor+resigned")
+    links = page.locator(".matching-events .event").evaluate_all("links => links.map(link => link.item.id)")
+    assert (links[0], sorted(links[1:])) == ("exit", ["dead", "quake"])
+
+
 def test_search_reads_outlets_summaries_and_event_ids(show, news, documents):
     page = show([*news, replace(documents[0], story="s3")])
     for query, headline in (("lantern", "4 Mar"), ("seismologists", "1 report"), ("closure", "1 copy")):

@@ -30,10 +30,7 @@ function articleMatches(article, terms) {
   return holds(article.folded, terms);
 }
 
-function rowMatches({ label, mentions }, terms) {
-  const passages = mentions.flatMap(({ article, left, right, summary }) => [article.text.slice(left, right), summary]);
-  return holds(fold([label, ...passages].join("\n")), terms);
-}
+const passageMatches = ({ article, left, right, summary }, terms) => holds(fold(`${article.text.slice(left, right)}\n${summary ?? ""}`), terms);
 
 // Where the terms occur in `text`, as sorted [start, end] pairs that do not overlap.
 function hitsIn(text, terms) {

@@ -83,12 +83,16 @@ function section(name, title, number, content, note) {
 function searchResults(shown) {
   const { terms, search } = view;
   const matching = shown.articles.filter((article) => articleMatches(article, terms));
-  const rows = shown.rows.filter((row) => row.event.id === search.trim() || rowMatches(row, terms));
-  const isNamed = (row) => holds(fold(row.label), terms);
-  const namedFirst = [...rows.filter(isNamed), ...rows.filter((row) => !isNamed(row))];
+  const candidates = new Set(matching);
+  const [named, others] = [[], []];
+  for (const row of shown.rows) {
+    if (row.event.id === search.trim() || holds(fold(row.label), terms)) named.push(row);
+    else if (row.mentions.some((mention) => candidates.has(mention.article) && passageMatches(mention, terms))) others.push(row);
+  }
+  const rows = named.concat(others);
   return [
     section("matching-articles", "Articles that match", matching.length, paged(matching, (article) => articleEntry(article, terms), { page: FEW_MATCHES })),
-    section("matching-events", "Events that match", rows.length, eventTable(shown, namedFirst, SHORT_PAGE)),
+    section("matching-events", "Events that match", rows.length, eventTable(shown, rows, SHORT_PAGE)),
   ];
 }
 

@@ -19,7 +19,7 @@ const compare = (a, b) => (a > b) - (a < b);
 
 // `items`, with `between` in each gap.
 const joined = (items, between) => items.filter(Boolean).flatMap((item, n) => (n ? [between, item] : [item]));
-const firstFew = (items, most) => [...items.slice(0, most), items.length > most && `${NUMBERS.format(items.length - most)} more`];
+const firstFew = (items, most) => [...items.slice(0, most), items.length > most && `${NUMBERS.format(items.length - most)}\u00a0more`];
 
 function dayText(day) {
   const [year, month, date] = day.split("-");
