@@ -16,7 +16,7 @@ _REMARK = re.compile(r"\b(I|[Ww]e|[Yy]ou|[Oo]ur|[Mm]y)\b|\?")
 _FULL_STOP = re.compile(r"(?<!\.\w)(?<!\.)\.$")
 _DATELINE = re.compile(r"\(\w[\w ]{1,20}\)[\s–—-]*|[A-Z][A-Z. ]{2,30}(,[\w. ]{1,25})?(\([\w ]+\))? ?[:–—-]+\s+")
 _SITE_NAME = re.compile(r"\s+(\||[-–—](?=(\s+[A-Z][\w.]*){1,4}$))\s.{1,40}$")
-_FIRST_LINE = re.compile(rf"\s*([^\n]{{0,{HEADLINE_CHARACTERS}}}[^\s.,;:])[ \r]*\n\s*(?![a-z\s])")
+_FIRST_LINE = re.compile(rf"\s*+([^\n]{{0,{HEADLINE_CHARACTERS}}}[^\s.,;:])[ \r]*\n\s*(?![a-z\s])")
 
 
 def headline_end(text: str) -> int:
