@@ -44,6 +44,11 @@ class ReviewServer(ReplayServer):
     def __init__(self) -> None:
         super().__init__((), {})
 
+    def respond(self, prompt: str) -> tuple[int, dict]:
+        # The replay's count of tokens leaves out the instructions, and the client would take the prompt for cut.
+        status, body = super().respond(prompt)
+        return status, body | {"usage": None}
+
     def _lines(self, prompt: str) -> list[str]:
         events = defaultdict(list)
         for words, number in MARK.findall(prompt[prompt.rfind("## Article 1") :] if "## Article 1" in prompt else ""):

@@ -16,11 +16,6 @@ from cdecr_hf import Resolver
 from cdecr_hf.documents import Document, sentence_spans, sentences_of
 from cdecr_hf.linking import Neighbours, Pairs
 from cdecr_hf.linking.clustering import PairProbability, cluster
-from cdecr_hf.linking import Pairs
-from cdecr_hf.linking.candidates import neighbour_keys
-from cdecr_hf.linking.clustering import PairProbability, cluster
-from cdecr_hf.linking.networks import CrossEncoderScorer
-from cdecr_hf.linking.retrieval import nearest
 from cdecr_hf.models import CdecrConfig, CdecrModel
 from cdecr_hf.models.checkpoint import load_backbone, load_config
 from cdecr_hf.models.pairing import pair_keys, pairs_of
@@ -36,7 +31,8 @@ def embeddings(data: Path) -> Iterator[str]:
     from sentence_transformers import SentenceTransformer
     from sklearn.cluster import AgglomerativeClustering
 
-    resolver, encoder = Resolver.from_pretrained(), SentenceTransformer(load_config("fast").adapter_of)
+    resolver, config = Resolver.from_pretrained(), load_config("fast")
+    encoder = SentenceTransformer(config.adapter_of, revision=config.backbone_revision)
 
     def embed(documents: Sequence[Document]) -> np.ndarray:
         spans = [(d, sentence_spans(d), m) for d in documents for m in d.mentions or ()]
@@ -66,13 +62,15 @@ def embeddings(data: Path) -> Iterator[str]:
 
 
 def accurate(data: Path) -> Iterator[str]:
-    """What the cross-encoder costs, on ECB+ test with summaries."""
+    """What `accurate` costs, on ECB+ test without summaries and with them."""
     test = corpus(data, "ecb_plus.test")
     resolvers = [Resolver.from_pretrained(name) for name in ("fast", "accurate")]
     for resolver in resolvers:
         resolver.resolve(test[:3], progress=False)
-    fast, slow = side_by_side(*(partial(resolver.resolve, test, progress=False) for resolver in resolvers), rounds=1)
-    yield f"accurate {slow:.0f} s against fast's {fast:.1f} s, {slow / fast:.1f} times as long"
+    for name, summaries in {"without summaries": False, "with summaries": True}.items():
+        works = (partial(resolver.resolve, test, summaries=summaries, progress=False) for resolver in resolvers)
+        fast, slow = side_by_side(*works, rounds=1 if summaries else 3)
+        yield f"{name}: accurate {slow:.1f} s against fast's {fast:.1f} s, {slow / fast:.1f} times as long"
 
 
 def paper(data: Path) -> Iterator[str]:
