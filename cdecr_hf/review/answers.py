@@ -68,9 +68,8 @@ def _tidy(description: str) -> str:
 
 
 def one_line(description: str, longest: int) -> str:
-    """A description that is fit for a prompt and a terminal. Only a name keeps its `#`."""
-    plain = "".join(c if c.isprintable() else " " for c in harmless(description[:longest]))
-    return " ".join(("#" + plain[1:] if description.startswith("#") else plain).split())
+    """A description that is fit for a prompt and a terminal."""
+    return " ".join("".join(c if c.isprintable() else " " for c in harmless(description[:longest])).split())
 
 
 def contradicts(lines: Sequence[Line], marks: Sequence[Mark]) -> bool:

@@ -18,8 +18,8 @@ PASSAGE_MARKS = 30
 # A copy's mention is the original's if so many words on each side are the same.
 SAME_WORDS = 5
 
-# One character for one, so that offsets stay true. No article can then forge a mark, a heading or a chat token.
-_HARMLESS = str.maketrans("[]|#［］｜\0", "()/♯()/ ")
+# One character for one, so that offsets stay true. No article can then forge a mark or a chat token.
+_HARMLESS = str.maketrans("[]|［］｜\0", "()/()/ ")
 
 
 @dataclass(slots=True, eq=False)
@@ -163,4 +163,5 @@ def _marked(passage: Passage, numbers: Mapping[Mark, int]) -> str:
     for position, _, _, bracket in sorted(closing + opening):
         pieces += [passage.text[done:position], bracket]
         done = position
-    return " ".join(("".join(pieces) + passage.text[done:]).split())
+    # On one line, which cannot pass for a heading.
+    return " ".join(("".join(pieces) + passage.text[done:]).split()).lstrip("# ")

@@ -12,6 +12,7 @@ from cdecr_hf.review.packs import Size, tokens_at_most
 LEAST_ROOM = 700
 
 _NAME = re.compile(r"(?<![\w&])#[^\W\d_][\w-]*")
+_NAMED_LINE = re.compile(f"^({_NAME.pattern}):", re.MULTILINE)
 
 
 class Instructions:
@@ -26,7 +27,8 @@ class Instructions:
         task = [_template("task"), *([_template("detected")] if detected else []), *own]
         self._review = "\n\n".join([*task, *(examples or [_template("example")])])
         self._joining = "\n\n".join([_template("joining"), *own])
-        self.names = {name.lower() for text in (guidelines, *examples) for name in _NAME.findall(text)}
+        names = _NAME.findall(guidelines) + _NAMED_LINE.findall("\n".join(examples))
+        self.names = {name.lower() for name in names}
         self.room = Size(context.tokens - tokens_at_most(self._review), context.marks)
         self.joining_room = context.tokens - tokens_at_most(self._joining)
         if self.room.tokens < LEAST_ROOM:
