@@ -20,7 +20,7 @@ import cdecr_hf
 from benchmarks.measuring import peak_gigabytes, run_checks, seconds
 from cdecr_hf.documents import Document, Mention, read_documents, write_documents
 from cdecr_hf.documents.spool import Spool
-from cdecr_hf.language.common_words import COMMON_CAPITALS, WORD_LIST
+from cdecr_hf.language.common_words import COMMON_CAPITALS, WORD_LIST, common_stems
 from cdecr_hf.language.words import NAMES, kind_and_stem, words_of
 from cdecr_hf.resolve.events import Result
 from cdecr_hf.scoring import score_labels
@@ -125,12 +125,13 @@ def synthetic(size: int) -> Iterator[Document]:
     """Articles of 500 words from a Zipf vocabulary, over 100 days. Most stories are small, a few have a fiftieth of
     all articles, and one article in ten is a copy."""
     random = np.random.default_rng(0)
-    vocabulary = np.array(["".join(word) for word in random.choice(list("bcdfghklmnprtaeiou"), (200_000, 6))])
+    invented = ["".join(word) for word in random.choice(list("bcdfghklmnprtaeiou"), (200_000, 6))]
+    vocabulary = np.array([stem for stem, _ in common_stems()] + invented)
     text = ""
     number = story = 0
     while number < size:
         story += 1
-        own = np.char.capitalize(random.choice(vocabulary[1000:], 40))
+        own = np.char.capitalize(random.choice(vocabulary[-len(invented) :], 40))
         day = date(2024, 1, 1) + timedelta(int(random.integers(100)))
         for report in range(min(random.zipf(2), size // 50 + 1, size - number)):
             if report == 0 or random.random() > 0.1:
@@ -138,7 +139,7 @@ def synthetic(size: int) -> Iterator[Document]:
                 words[::8] = random.choice(own, len(words[::8]))
                 text = " ".join(words)
             events = (f"e{story}-{n}" if n % 4 == 0 else f"e{story}-{n}-{report}" for n in range(40))
-            mentions = tuple(Mention(f"m{n}", 70 * n, 70 * n + 6, event) for n, event in enumerate(events))
+            mentions = tuple(Mention(f"m{n}", 40 * n, 40 * n + 6, event) for n, event in enumerate(events))
             yield Document(f"d{number}", text, day.isoformat(), mentions=mentions, subtopic=str(story))
             number += 1
 
