@@ -22,6 +22,9 @@ from cdecr_hf.stories.terms import SEARCH_TERMS, Frequencies, Terms, terms_of
 STORIES_EACH, MOST_SAMPLED = 3, 12
 # Stored documents loaded for each new one, and for a batch however small.
 DOCUMENTS_EACH, DOCUMENTS_AT_LEAST = 10, 500
+# A feed goes on, and its earlier articles show which subjects will fill it. Counted only once, they would leave a young
+# store surprised by common words, and joining stories that a single run keeps apart.
+EARLIER_WEIGHT = 3
 
 _NEAREST_IN_DATE = f"""
     SELECT number, story FROM articles WHERE story AND number IN (
@@ -76,7 +79,11 @@ def index_reports(db: Connection, reports: dict[int, Document]) -> None:
 
 def _grouped(db: Connection, reports: dict[int, Document]) -> tuple[np.ndarray, np.ndarray]:
     """A cluster and a present story (or 0) for the reports, and then for the stored documents that were loaded."""
-    frequencies = _frequencies(db)
+    stored, own = _frequencies(db), Frequencies.of(map(terms_of, reports.values()))
+    frequencies = Frequencies(
+        own.counts + EARLIER_WEIGHT * (stored.counts - own.counts),
+        own.articles + EARLIER_WEIGHT * (stored.articles - own.articles),
+    )
     related = _related(db, reports.values(), frequencies, max(DOCUMENTS_AT_LEAST, DOCUMENTS_EACH * len(reports)))
     stories = np.array([*[0] * len(reports), *related.values()], np.int64)
     documents = chain(reports.values(), (records.with_stored_events(db, number) for number in related))
