@@ -118,13 +118,13 @@ def _add_to_store(
         summarized = summarize_for(resolver, summarizer, new, args.llm_budget, progress=not args.quiet)
         done, failed = dict(zip(unknown, summarized.documents, strict=True)), summarized.failed
         documents = Spool(done.get(position, document) for position, document in enumerate(documents))
-    options = {"summaries": not args.no_summaries, "replace": args.replace, "window_days": args.window_days}
+    options = _linking_options(args) | {"replace": args.replace, "reviewer": reviewer}
     addition = store.add(documents, resolver, progress=not args.quiet, **options)
     if args.changes:
         write_changes(addition.changes, args.changes)
     save(addition.documents, args.output)
     log.info("%s", addition)
-    return 1 if failed else 0
+    return 1 if failed or addition.failed else 0
 
 
 def _write(resolved: Iterable[Document], args: argparse.Namespace) -> None:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from cdecr_hf.cli import main
 from cdecr_hf.documents import Document, InputError
-from cdecr_hf.resolve.store import database, planning, relinking
+from cdecr_hf.resolve.store import database, relinking
 from cdecr_hf.resolve.store.ledger import EVENTS
 from tests.store.helpers import NEWS, copies, events_of, ids_of, partition
 
@@ -55,17 +55,6 @@ def test_a_story_that_was_wrongly_merged_comes_apart_with_its_copies(add, store,
     (change,) = store.relink(resolver, story="s1", progress=False)
     assert change.split == {"s1": ["s3"]}
     assert {d.id: d.story for d in store.documents()} == {DATED[0].id: "s1", "copy0": "s1", "other": "s3"}
-
-
-def test_reviewed_events_stay_as_they_are(add, store, resolver, monkeypatch):
-    monkeypatch.setattr(planning, "unresolved", lambda document: document)
-    described = [replace(d, mentions=tuple(replace(m, description="It happened") for m in d.mentions)) for d in DATED]
-    for document in described[:2]:
-        add([document], window_days=0)
-    before = ids_of(store.documents())
-    store.relink(resolver, progress=False)
-    assert ids_of(store.documents()) == before
-    assert store.event("e1").label == "It happened"
 
 
 def test_a_bad_choice_is_refused(add, store, resolver, monkeypatch):

@@ -10,15 +10,17 @@ from cdecr_hf.documents import Document
 from cdecr_hf.documents.errors import shown
 from cdecr_hf.documents.spool import Spool
 from cdecr_hf.resolve.mentions import with_mentions
-from cdecr_hf.resolve.store import footers, grouping, index, planning, records
+from cdecr_hf.resolve.store import footers, grouping, index, planning, records, reviewing
 from cdecr_hf.resolve.store.attaching import attach
 from cdecr_hf.resolve.store.changes import Journal
 from cdecr_hf.resolve.store.copies import repeats_in
 from cdecr_hf.resolve.store.database import empty_log
 from cdecr_hf.resolve.store.ledger import EVENTS, STORIES
+from cdecr_hf.resolve.store.records import Encoded
 from cdecr_hf.resolve.store.removing import remove
 from cdecr_hf.resolve.store.results import Addition
 from cdecr_hf.resolve.store.writer import Writer
+from cdecr_hf.review import Reviewer
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +33,8 @@ class Adder:
     summaries: bool
     replace: bool
     window: int | None
+    reviewer: Reviewer | None
+    failed: int = 0
     touched: set[int] = field(default_factory=set)
     merged: list[int] = field(default_factory=list)
 
@@ -68,9 +72,24 @@ class Adder:
             grown=[EVENTS.id(event) for event in current if event <= before],
             merged={EVENTS.id(old): EVENTS.id(EVENTS.follow(db, old)) for old in sorted(self.merged) if old <= before},
             changes=journal.close(db),
+            failed=self.failed,
         )
 
     def _add_batch(self, batch: list[Document], journal: Journal) -> None:
+        db, last_event = self.writer.db, EVENTS.last(self.writer.db)
+        encoded, in_footers = self._linked(batch, journal)
+        if self.reviewer:
+            encoded, failed = reviewing.review(db, self.reviewer, encoded, last_event, self.writer.progress)
+            self.failed += failed
+            in_footers = {event for event in in_footers if event <= last_event}  # The later numbers have new meanings.
+        numbers = [records.insert(db, item) for item in encoded]
+        self.touched.update(event for item in encoded for event in item.events.tolist())
+        index.enter(db, numbers)
+        journal.note(db, EVENTS, footers.take_apart(db, self.writer.resolver, in_footers))
+        journal.note(db, STORIES, grouping.place(db, numbers))
+
+    def _linked(self, batch: list[Document], journal: Journal) -> tuple[list[Encoded], set[int]]:
+        """The batch with the local model's events, and those events that have a mention in a footer."""
         db, resolver = self.writer.db, self.writer.resolver
         stored, repeats = repeats_in(db, batch, self.window)
         unread = [repeats[position] for position in range(len(stored), len(repeats))]
@@ -94,13 +113,10 @@ class Adder:
             rows_of |= {n: slice(*new + np.searchsorted(owners, [n, n + 1])) for n in repeated}
         spans, vectors, events, confidence, in_footer = map(np.concatenate, zip(*parts, strict=True))
 
-        numbers, in_footers = [], set(settlement.groups[found.in_footer].tolist() + events[in_footer].tolist())
+        encoded = []
         for position in order:
             document, (own, own_spans) = batch[position], repeats.mentions(len(stored) + position, rows_of, spans)
-            marked = with_mentions(document, own_spans.tolist()) if document.mentions is None else document
-            numbers.append(records.insert(db, marked, self.summaries, events[own].tolist(), confidence[own].tolist()))
-            records.put_vectors(db, numbers[-1], vectors[own])
-            self.touched.update(events[own].tolist())
-        index.enter(db, numbers)
-        journal.note(db, EVENTS, footers.take_apart(db, resolver, in_footers))
-        journal.note(db, STORIES, grouping.place(db, numbers))
+            is_raw = document.mentions is None
+            marked = with_mentions(document, own_spans.tolist()) if is_raw else document
+            encoded.append(Encoded(marked, is_raw, self.summaries, vectors[own], events[own], confidence[own]))
+        return encoded, {*settlement.groups[found.in_footer].tolist(), *events[in_footer].tolist()}

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import groupby
@@ -33,6 +33,17 @@ from cdecr_hf.resolve.store.ledger import EVENTS, STORIES
 if TYPE_CHECKING:
     from cdecr_hf.linking.table import MentionTable
     from cdecr_hf.resolve.resolver import Resolver
+
+
+class Encoded(NamedTuple):
+    """A document that is ready to be stored. The arrays have a row for each mention, in the order of `spans_of`."""
+
+    document: Document
+    is_detected: bool
+    summaries: bool
+    vectors: np.ndarray
+    events: np.ndarray
+    confidence: np.ndarray
 
 
 class Origin(NamedTuple):
@@ -69,23 +80,23 @@ def mention_range(document: int) -> tuple[int, int]:
     return document << ROW_BITS, ((document + 1) << ROW_BITS) - 1
 
 
-def insert(
-    db: Connection, document: Document, summaries: bool, events: Sequence[int], confidences: Sequence[float]
-) -> int:
-    """Store a document whose mentions, in the order of their spans, have these events. Returns its number.
+def insert(db: Connection, item: Encoded) -> int:
+    """Store a document with its mentions and vectors. Returns its number.
 
     An earlier version loses its id, and is for the caller to delete before it commits.
     """
+    document = item.document
     db.execute("UPDATE documents SET id = NULL WHERE id = ?", (document.id,))
     bare = replace(document, mentions=_bare(document.mentions or ()), title_mentions=_bare(document.title_mentions))
     record, day, ticket = dump_json(to_record(bare)), day_of(document), ticket_of(document)
-    row = document.id, day, summaries, listed(sentence_spans(document)), record
+    row = document.id, day, item.summaries, listed(sentence_spans(document)), record
     number = db.execute("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
     assert number
     if document.file:
         db.execute("INSERT INTO files VALUES (?, ?, ?)", (number, os.fsencode(document.file), file_digest(document)))
-    rows = enumerate(zip(events, confidences, strict=True), number << ROW_BITS)
+    rows = enumerate(zip(item.events.tolist(), item.confidence.tolist(), strict=True), number << ROW_BITS)
     db.executemany("INSERT INTO mentions VALUES (?, ?, ?, ?, ?)", ((n, *row, day, ticket) for n, row in rows))
+    put_vectors(db, number, item.vectors)
     return number
 
 

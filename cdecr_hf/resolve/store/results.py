@@ -47,7 +47,8 @@ class Addition:
     """The given documents with the store's ids, the `changes` to its stories, and what became of its events.
 
     `new` and `grown` hold event ids. `merged` leads from each id that has gone out of use to the one that took its
-    place. `added` and `replaced` count documents; the others were stored already.
+    place. `added` and `replaced` count documents; the others were stored already. `failed` counts a reviewer's
+    answers that could not be used, in whose place the local result was stored.
     """
 
     documents: Sequence[Document] = field(repr=False)
@@ -57,6 +58,7 @@ class Addition:
     grown: list[str]
     merged: dict[str, str]
     changes: list[Change]
+    failed: int
 
     def __str__(self) -> str:
         known = len(self.documents) - self.added - self.replaced

@@ -18,6 +18,7 @@ from cdecr_hf.resolve.store.results import Addition, Change, Info
 
 if TYPE_CHECKING:
     from cdecr_hf.resolve.resolver import Resolver
+    from cdecr_hf.review import Reviewer
 
 
 class EventStore:
@@ -39,6 +40,7 @@ class EventStore:
         summaries: bool = True,
         replace: bool = False,
         window_days: int | None = None,
+        reviewer: "Reviewer | None" = None,
         progress: bool = True,
         **columns: Any,
     ) -> Addition:
@@ -48,6 +50,7 @@ class EventStore:
             summaries: Whether the model reads the summaries that mentions have. They are kept either way.
             replace: Whether a document takes the place of a different one with its id, rather than being refused.
             window_days: Look for a document's events only in those published at most this many days before it.
+            reviewer: An LLM that reviews the new documents, and joins them to stored events by their descriptions.
             columns: `text_column` and the other options of `as_documents`.
         """
         from cdecr_hf.resolve.store.adding import Adder
@@ -59,7 +62,8 @@ class EventStore:
             stream = as_documents(documents, check=resolver.check, **columns)
             documents = list(self.admitted(stream) if columns.get("skip_bad") and not replace else stream)
         with opening.writing(self.folder, create=True) as db:
-            return Adder(Writer(db, self.folder, resolver, progress), summaries, replace, window_days).add(documents)
+            writer = Writer(db, self.folder, resolver, progress)
+            return Adder(writer, summaries, replace, window_days, reviewer).add(documents)
 
     def admitted(self, documents: Iterable[Any]) -> Iterator[Document]:
         """Stream checked documents. One that conflicts with a stored one is a refused record, as `skip_bad` needs."""
