@@ -109,7 +109,7 @@ function silentOutlets(outlets, told) {
 }
 
 // An article without a source goes by its id; or, where that is too long to head a column, by a number.
-const ID_CHARACTERS = 24;
+const ID_CHARACTERS = 30;
 const numberedNames = new Map(
   stories.flatMap((story) => story.articles).filter(({ source, id }) => !source && id.length > ID_CHARACTERS)
     .map(({ id }, n) => [id, `Article ${n + 1}`]),
