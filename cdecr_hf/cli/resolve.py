@@ -14,7 +14,9 @@ from cdecr_hf.documents import Document, InputError, as_documents
 from cdecr_hf.documents.outputs import RESOLVED
 from cdecr_hf.documents.spool import Spool
 from cdecr_hf.linking.window import check_window
+from cdecr_hf.resolve.events.passages import Article
 from cdecr_hf.resolve.events.result import save, summary
+from cdecr_hf.resolve.events.tally import Tally
 from cdecr_hf.resolve.reviewing import estimate_review, review_for
 from cdecr_hf.resolve.summarizing import estimate_summaries, summarize_for
 from cdecr_hf.review import Reviewer
@@ -123,7 +125,8 @@ def _add_to_store(
     if args.changes:
         write_changes(addition.changes, args.changes)
     save(addition.documents, args.output)
-    log.info("%s", addition)
+    if not args.quiet:
+        log.info("%s\n%s", Tally(map(Article, addition.documents)), addition)
     return 1 if failed or addition.failed else 0
 
 

@@ -84,9 +84,9 @@ class Adder:
             in_footers = {event for event in in_footers if event <= last_event}  # The later numbers have new meanings.
         numbers = [records.insert(db, item) for item in encoded]
         self.touched.update(event for item in encoded for event in item.events.tolist())
-        index.enter(db, numbers)
         journal.note(db, EVENTS, footers.take_apart(db, self.writer.resolver, in_footers))
         journal.note(db, STORIES, grouping.place(db, numbers))
+        index.enter(db, numbers)
 
     def _linked(self, batch: list[Document], journal: Journal) -> tuple[list[Encoded], set[int]]:
         """The batch with the local model's events, and those events that have a mention in a footer."""

@@ -51,10 +51,10 @@ class Journal:
         query = "SELECT story, number FROM articles WHERE number > ? ORDER BY number"
         for story, number in db.execute(query, (self.last["document"],)):
             added[story].append(number)
-        changes = []
+        changes: list[Change] = []
         for number in sorted({*added, *renumbered}):
-            query = "SELECT number FROM articles WHERE story = ? ORDER BY original NOTNULL, day, number LIMIT ?"
-            story = _story(db, column(db, query, number, REPORTS_READ))
+            query = "SELECT number FROM articles WHERE story = ? AND original IS NULL ORDER BY day, number LIMIT ?"
+            story = _story(db, column(db, query, number, REPORTS_READ) or STORIES.members_of(db, number)[:1])
             if story is not None:
                 changes += self._news(db, number, story, added[number])
             changes += _renumberings(STORIES.id(number), story.headline if story else "", renumbered[number])

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cdecr_hf.resolve.store import records
-from cdecr_hf.resolve.store.database import INDEX, LIST, listed, set_setting, setting
+from cdecr_hf.resolve.store.database import INDEX, LIST, column, listed, set_setting, setting
 from cdecr_hf.resolve.store.segment import BLOCK, Segment, checksum, quick_checksum, segment_files, write_segment
 
 if TYPE_CHECKING:
@@ -30,9 +30,13 @@ QUERY_BLOCK = 8_192
 
 
 def enter(db: Connection, documents: Iterable[int]) -> None:
-    """Have the next segment take in these documents' mentions."""
-    query = "REPLACE INTO entries (mention) SELECT number FROM mentions WHERE number BETWEEN ? AND ?"
-    db.executemany(query, map(records.mention_range, documents))
+    """Have the next segment take in these documents' mentions, except where a same-day original has the event."""
+    original_query = "SELECT o.number FROM articles JOIN articles AS o ON o.number = articles.original"
+    query = """REPLACE INTO entries (mention) SELECT number FROM mentions WHERE number BETWEEN ? AND ?
+        AND event NOT IN (SELECT event FROM mentions WHERE number BETWEEN ? AND ?)"""
+    for document in documents:
+        found = column(db, f"{original_query} WHERE articles.number = ? AND o.day = articles.day", document)
+        db.execute(query, (*records.mention_range(document), *records.mention_range(found[0] if found else 0)))
 
 
 def withdraw(db: Connection, documents: Iterable[int], events: Iterable[int]) -> None:

@@ -30,7 +30,7 @@ def write_segment(folder: Path, number: int, keys: Keys, mentions: np.ndarray, d
     index_file, rows_file = segment_files(folder, number)
     with atomic_path(index_file) as scratch, scratch.open("wb") as file:
         try:
-            faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
+            faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))  # type: ignore[attr-defined]
         except RuntimeError as error:
             raise OSError(f"{index_file} cannot be written: {error}") from None
     with atomic_path(rows_file) as scratch:
@@ -41,7 +41,7 @@ def checksum(folder: Path, number: int) -> int:
     """A checksum of every byte of a segment's files. Raises OSError or ValueError if one is missing or empty."""
     total = 0
     for path in segment_files(folder, number):
-        total = zlib.crc32(np.memmap(path, mode="r"), total)
+        total = zlib.crc32(np.memmap(path, mode="r").data, total)
     return total
 
 
@@ -52,7 +52,7 @@ def quick_checksum(folder: Path, number: int) -> int:
         data = np.memmap(path, mode="r")
         total = zlib.crc32(f"{len(data)} {path.stat().st_mtime_ns}".encode(), total)
         for start in range(0, len(data), max(PIECE_BYTES, len(data) // PIECES)):
-            total = zlib.crc32(data[start : start + PIECE_BYTES], total)
+            total = zlib.crc32(data[start : start + PIECE_BYTES].data, total)
     return total
 
 
@@ -63,7 +63,8 @@ class Segment:
         index_file, rows_file = segment_files(folder, number)
         self.mentions, self.days = np.load(rows_file, mmap_mode="r")
         self._bytes = np.memmap(index_file, mode="r")  # The index points into them.
-        self.index = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(self._bytes), len(self._bytes)))
+        reader = faiss.ZeroCopyIOReader(faiss.swig_ptr(self._bytes), len(self._bytes))  # type: ignore[attr-defined]
+        self.index = faiss.read_index(reader)
 
     def search(self, keys: np.ndarray, since: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """Similarities and numbers (or -1) of each key's `k` nearest mentions of its day `since` or later."""
