@@ -5,7 +5,7 @@ import io
 import logging
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -29,18 +29,13 @@ SMALLEST_SCALE = 1e-6
 @torch.inference_mode(False)
 def export(model: CdecrModel) -> Files:
     files: Files = {}
-    attention = model.config._attn_implementation
-    model.set_attn_implementation("eager")
-    try:
-        with _silence():
-            for step, inputs in _examples(model).items():
-                graph = _graph(model, step, inputs)
-                if step in BACKBONE_STEPS:
-                    graph = _quantized(graph, per_token=getattr(model.config, "int8_per_token", False))
-                files |= _take_out_tables(graph.graph)
-                files[f"{step}.onnx"] = graph.SerializeToString()
-    finally:
-        model.set_attn_implementation(attention)
+    with _silence(), _plain_attention(model):
+        for step, inputs in _examples(model).items():
+            graph = _graph(model, step, inputs)
+            if step in BACKBONE_STEPS:
+                graph = _quantized(graph, per_token=getattr(model.config, "int8_per_token", False))
+            files |= _take_out_tables(graph.graph)
+            files[f"{step}.onnx"] = graph.SerializeToString()
     return files
 
 
@@ -139,6 +134,15 @@ def _take_out_tables(graph: onnx.GraphProto) -> Files:
             graph.input.append(helper.make_tensor_value_info(name, tensor.data_type, tensor.dims))
             graph.initializer.remove(tensor)
     return files
+
+
+@contextmanager
+def _plain_attention(model: CdecrModel) -> Iterator[None]:
+    with ExitStack() as restoring:
+        for reader in filter(None, (model.encoder, model.cross_encoder)):
+            restoring.callback(reader.backbone.set_attn_implementation, reader.backbone.config._attn_implementation)
+            reader.backbone.set_attn_implementation("eager")
+        yield
 
 
 @contextmanager
