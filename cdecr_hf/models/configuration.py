@@ -32,6 +32,7 @@ class FusedEncoderConfig(PreTrainedConfig):
         summary_prefix: Words put before a summary, such as the paper's "Elaboration: ".
         max_tokens: Most tokens of a whole input.
         view_size: Width of each of the five compact views. With None, the vector is the paper's: the pooled spans.
+        key_words: How many tokens of its window a mention keeps beside the views, for the linker to match.
     """
 
     model_type = "cdecr-encoder"
@@ -46,6 +47,7 @@ class FusedEncoderConfig(PreTrainedConfig):
     summary_prefix: str = ""
     max_tokens: int = 512
     view_size: int | None = None
+    key_words: int = 0
 
 
 class CrossEncoderConfig(FusedEncoderConfig):
@@ -80,6 +82,8 @@ class CdecrConfig(FusedEncoderConfig):
         linkage: Which merge is tried first: the best "average", or the best single "pair" as in the paper.
         calibration: Weights that turn a linked mention's support, and a lone one's, into its confidence.
         int8: Whether a CPU runs the backbones in int8 unless told otherwise.
+        int8_per_token: Whether int8 scales each token's states apart, which larger backbones need.
+        multilingual: Whether it learnt from other languages than English, and so detects mentions in them.
         training: The recipe, the data and the validation scores, for the model card.
         adapter_of: The Hub backbone that the stored weights are a difference from; None for full weights.
         backbone_revision: That backbone's commit on the Hub.
@@ -107,6 +111,8 @@ class CdecrConfig(FusedEncoderConfig):
     linkage: str = "average"
     calibration: tuple | list = ((1.0, 0.0, 0.0), (0.0, -1.0, 0.0))
     int8: bool = False
+    int8_per_token: bool = False
+    multilingual: bool = False
     training: dict | None = None
     adapter_of: str | None = None
     backbone_revision: str | None = None

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import date
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from cdecr_hf.documents import Document, Mention, Span, sentence_spans, sentences_of
-from cdecr_hf.language.words import words_of
+from cdecr_hf.language.words import GENDERS, is_year, words_of
 from cdecr_hf.models.lexical import BUCKETS, bags, block_sums, cosines, rare_names, sketch
 
 LEAD_WORDS = 40
@@ -19,6 +20,9 @@ HEAD_WORDS = 16
 NEAR_WORDS = 5
 NEAR_CHARACTERS = 60
 LONG_TRIGGER = 4  # words
+LONG_DOCUMENT = 1000  # words
+# Whom an event befalls is mostly said this near to it, though often in the sentence before.
+RECENT_BEFORE, RECENT_AFTER = 160, 40  # characters
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ class Evidence:
         texts = [words_of(f"{document.title or ''} {document.text}") for document in documents]
         sentence_words: list[list[str]] = []
         echoed: list[list[str]] = []
-        rows, mentions, around = [], [], []
+        rows, mentions, around, recent, genders = [], [], [], [], []
         for index, document in enumerate(documents):
             spans = sentence_spans(document) if document.mentions else ()
             row_of: dict[Span, int] = {}
@@ -67,6 +71,10 @@ class Evidence:
                 rows.append((index, row_of[span], span[0], document.text[mention.start].isupper()))
                 mentions.append(mention)
                 around.append(_around(document.text, mention, span))
+                earlier = words_of(document.text, max(0, mention.start - RECENT_BEFORE), mention.start)
+                later = words_of(document.text, mention.end, min(span[1], mention.end + RECENT_AFTER))
+                recent.append([word for word in earlier[1:] + later if not word.islower()])
+                genders.append(list(islice(filter(None, map(GENDERS.get, map(str.lower, earlier[::-1] + later))), 1)))
         document_rows, sentence_rows, starts, capitals = np.array(rows, np.int32).reshape(-1, 4).T
         before, own, after = ([words[n] for words in around] for n in range(3))
 
@@ -81,13 +89,20 @@ class Evidence:
             "repeats": np.sqrt(_weight_in(stems, whole, document_rows)),
             "belonging": block_sums(sentences[:, :BUCKETS].multiply(bags(echoed, idf)))[sentence_rows, 0],
             "summary": [mention.summary is not None for mention in mentions],
+            "size": np.minimum(np.sqrt([len(words) / LONG_DOCUMENT for words in texts]), 1)[document_rows],
         }
+        leads = [words[:LEAD_WORDS] for words in texts]
         return cls(
-            of_documents={"document": whole, "lead": bags([words[:LEAD_WORDS] for words in texts], idf)},
+            of_documents={
+                "document": whole,
+                "lead": bags(leads, idf, by_kind=True),
+                "rare lead names": rare_names(leads, idf),
+            },
             of_sentences={
                 "sentence": sentences,
                 # Without the first word, whose capital says nothing.
                 "rare names": rare_names([words[1:] for words in sentence_words], idf),
+                "years": bags([[*filter(is_year, words)] for words in sentence_words], None),
             },
             of_mentions={
                 "summary": bags([words_of(m.summary.text) if m.summary else () for m in mentions], idf, by_kind=True),
@@ -97,6 +112,8 @@ class Evidence:
                 "before": bags(before, idf),
                 "after": bags(after, idf),
                 "near": bags([left + right for left, right in zip(before, after, strict=True)], idf),
+                "recent": bags(recent, idf, by_kind=True),
+                "gender": bags(genders, None),
             },
             document=document_rows.copy(),
             sentence=sentence_rows.copy(),

@@ -5,11 +5,12 @@ from functools import cache, partial
 
 import numpy as np
 
-from cdecr_hf.language.words import KINDS
+from cdecr_hf.language.words import KINDS, NAMES
 from cdecr_hf.models.evidence import Evidence
-from cdecr_hf.models.lexical import block_sums
+from cdecr_hf.models.lexical import BUCKETS, block_sums
 
 DAY_STEPS = (1, 3, 7, 30, 180)
+MANY_NAMES = 3
 
 
 class Comparison:
@@ -19,6 +20,7 @@ class Comparison:
         self.evidence, self.a, self.b = evidence, a, b
         self.cosines = cache(partial(evidence.cosines, a=a, b=b))
         self.both_have = cache(partial(_both_have, evidence, a, b))
+        self.absent = cache(partial(_absent, evidence, a, b))
 
     def sides(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Of a value for each mention, those of the pairs' first mentions and those of their second."""
@@ -41,6 +43,15 @@ def overlap(bag: str, kind: str = "words") -> Feature:
 def both(bag: str, kind: str) -> Feature:
     """Where both have names, say, and none in common, they conflict; where one has none, nothing is known."""
     return lambda pairs: pairs.both_have(bag)[:, KINDS.index(kind)]
+
+
+def absent_share(bag: str, kind: str, pick: np.ufunc) -> Feature:
+    """How much of one mention's names, say, the other's whole document lacks. Much both ways is a conflict."""
+    return lambda pairs: pick(*pairs.absent(bag)[0][:, :, KINDS.index(kind)])
+
+
+def absent_names(bag: str, pick: np.ufunc) -> Feature:
+    return lambda pairs: np.minimum(pick(*pairs.absent(bag)[1][:, :, NAMES]) / MANY_NAMES, 1)
 
 
 def trait(name: str, pick: np.ufunc) -> Feature:
@@ -72,7 +83,25 @@ FIRST_FEATURES: dict[str, Feature] = {
     "same sentence": lambda pairs: np.equal(*pairs.sides(pairs.evidence.sentence)),
     "closeness": closeness,
 }
-FEATURES: dict[str, Feature] = {**FIRST_FEATURES}
+FEATURES: dict[str, Feature] = {
+    **FIRST_FEATURES,
+    **{
+        f"absent {bag} {kind} {side}": absent_share(bag, kind, pick)
+        for bag in ("document", "lead", "sentence", "recent")
+        for kind in KINDS[1:]
+        for side, pick in _EXTREMES.items()
+    },
+    **{
+        f"absent {bag} {side}": absent_names(bag, pick)
+        for bag in ("rare names", "rare lead names")
+        for side, pick in _EXTREMES.items()
+    },
+    **{f"{bag} {kind}": overlap(bag, kind) for bag in ("lead", "recent") for kind in KINDS[1:]},
+    **{f"both recent {kind}": both("recent", kind) for kind in KINDS[1:3]},
+    **{bag: cosine(bag) for bag in ("years", "gender")},
+    **{f"both {bag}": both(bag, "words") for bag in ("years", "gender")},
+    **{f"size {side}": trait("size", pick) for side, pick in _EXTREMES.items()},
+}
 
 
 def pair_features(evidence: Evidence, names: Sequence[str], a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -87,3 +116,22 @@ def _both_have(evidence: Evidence, a: np.ndarray, b: np.ndarray, name: str) -> n
     bag, rows = evidence.bag(name, np.concatenate([a, b]))
     distinct, inverse = np.unique(rows, return_inverse=True)
     return np.logical_and(*np.split((block_sums(bag[distinct]) > 0)[inverse], 2))
+
+
+def _absent(evidence: Evidence, a: np.ndarray, b: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """The share, and the count, of the names, numbers and times in one mention's bag that are nowhere in the other's
+    document. Both are indexed by direction, pair and kind."""
+    bag, rows = evidence.bag(name, np.concatenate([a, b]))
+    documents = len(evidence.days)
+    keys = rows.astype(np.int64) * documents + evidence.document[np.concatenate([b, a])]
+    keys, inverse = np.unique(keys, return_inverse=True)
+    rows, others = np.divmod(keys, documents)
+    entries = bag[rows][:, BUCKETS:].tocoo()
+    kinds, buckets = np.divmod(entries.col + BUCKETS, BUCKETS)
+    lacking = evidence.of_documents["document"][others[entries.row], buckets] == 0 if entries.nnz else np.zeros(0)
+    cells, shape = entries.row * len(KINDS) + kinds, (len(keys), len(KINDS))
+    share, count = (
+        np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape)[inverse].reshape(2, len(a), len(KINDS))
+        for weights in (lacking * entries.data**2, lacking)
+    )
+    return share, count

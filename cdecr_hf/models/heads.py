@@ -10,6 +10,8 @@ from cdecr_hf.models.lexical import BUCKETS
 
 VIEWS = ("event", "word", "trigger", "context", "gist")
 TRAITS = 8
+# A key word is stored as a unit vector of this size, and a weight for each of the roles that it may play.
+WORD_SIZE, ROLES = 32, 4
 # The cosine at which an untrained compact classifier gives even odds.
 EVEN_COSINE = 0.6
 
@@ -21,6 +23,11 @@ def pool_spans(hidden: Tensor, spans: Tensor, *, summaries: bool) -> Tensor:
     """
     rows, tokens = spans[:, :1], spans[:, 1 : 5 if summaries else 3]
     return (hidden[rows, tokens] * (tokens >= 0).unsqueeze(-1)).flatten(1)
+
+
+def storage_limit(view_size: int) -> float:
+    """The largest number that a stored byte stands for: six standard deviations of a unit vector's component."""
+    return min(1.0, 6 / view_size**0.5)
 
 
 class Views(nn.Module):
@@ -35,8 +42,7 @@ class Views(nn.Module):
         widths = (pooled + hidden, embedding, hidden, hidden, hidden)
         self.views = nn.ModuleDict({name: nn.Linear(w, size) for name, w in zip(VIEWS, widths, strict=True)})
         self.traits = nn.Linear(pooled + hidden, TRAITS)
-        # Six standard deviations of a unit vector's component.
-        self.limit = min(1.0, 6 / size**0.5)
+        self.limit = storage_limit(size)
 
     def keep_similarities(self) -> None:
         """Start each view as a rotation, so that its cosines are the backbone's until training finds better."""
@@ -63,24 +69,80 @@ class Views(nn.Module):
         return packed.float().mul_(self.limit / 127)
 
 
-class Linker(nn.Module):
-    """Scores a pair from the cosines of its views, its traits and its lexical evidence."""
+class KeyWords(nn.Module):
+    """Picks the tokens of a window that matter most to a mention, such as who, whom and where, to be matched one by
+    one with another mention's. Each role is a head of attention from the mention."""
 
-    def __init__(self, features: int, width: int = 96) -> None:
+    QUERY_SIZE = 16
+    # Tokens farther from the mention than this are all equally far.
+    REACH = 12
+    MASKED = -1e4
+
+    def __init__(self, hidden: int, embedding: int, count: int) -> None:
         super().__init__()
-        inputs = len(VIEWS) + 2 * TRAITS + features
+        self.count = count
+        self.queries = nn.Linear(hidden, ROLES * self.QUERY_SIZE)
+        self.keys = nn.Linear(hidden, ROLES * self.QUERY_SIZE)
+        self.distances = nn.Linear(2 * self.REACH + 1, ROLES, bias=False)
+        self.values = nn.Linear(hidden + embedding, WORD_SIZE)
+
+    def forward(self, hidden: Tensor, embeddings: Tensor, segments: Tensor, spans: Tensor) -> Tensor:
+        """For each span, `count` words: each is a unit vector, and then the roots of its weights."""
+        rows, first = spans[:, 0], spans[:, 1]
+        queries = self.queries(hidden[rows, first]).unflatten(-1, (ROLES, -1))
+        keys = self.keys(hidden).unflatten(-1, (ROLES, -1))[rows]
+        distance = torch.arange(hidden.shape[1], device=spans.device) - first[:, None]
+        logits = (keys * queries[:, None]).sum(-1) / self.QUERY_SIZE**0.5
+        logits = logits + self.distances.weight.T[distance.clamp(-self.REACH, self.REACH) + self.REACH]
+        logits = logits.float().masked_fill((segments == 0)[rows, :, None], self.MASKED)
+        # Padded, as a window may have fewer tokens than are kept.
+        roots = functional.pad((logits.log_softmax(1) / 2).exp(), (0, 0, 0, self.count))
+        embeddings = functional.layer_norm(embeddings, embeddings.shape[-1:])
+        values = functional.normalize(self.values(torch.cat([hidden, embeddings], dim=-1)).float(), dim=-1)
+        values = functional.pad(values * (segments != 0)[:, :, None], (0, 0, 0, self.count))
+        weight, chosen = roots.square().sum(-1).topk(self.count)
+        # In the window's order with padding last, so that rounding cannot swap two words of about equal weight.
+        chosen = torch.where(weight > 0, chosen, roots.shape[1] - 1).sort().values
+        mentions = torch.arange(spans.shape[0], device=spans.device)
+        return torch.cat([values[rows[:, None], chosen], roots[mentions[:, None], chosen]], dim=-1).flatten(1)
+
+    @staticmethod
+    def compare(a: Tensor, b: Tensor) -> Tensor:
+        """For each role: how well either mention's words are matched among the other's, and by those of that role."""
+        a, b = (x.unflatten(1, (-1, WORD_SIZE + ROLES)) for x in (a, b))
+        weights_a, weights_b = a[:, :, WORD_SIZE:].square(), b[:, :, WORD_SIZE:].square()
+        cosines = a[:, :, :WORD_SIZE] @ b[:, :, :WORD_SIZE].transpose(1, 2)
+        # The fourth power counts only words that are nearly the same.
+        matched_a, matched_b = (
+            (torch.stack([best, best.square().square()], dim=1) @ weights).flatten(1)
+            for best, weights in ((cosines.amax(2), weights_a), (cosines.amax(1), weights_b))
+        )
+        in_role = (weights_a * (cosines @ weights_b)).sum(1)
+        return torch.cat([torch.minimum(matched_a, matched_b), torch.maximum(matched_a, matched_b), in_role], dim=1)
+
+
+class Linker(nn.Module):
+    """Scores a pair from the cosines of its views, its traits, its key words and its lexical features."""
+
+    def __init__(self, features: int, view_size: int, key_words: int, width: int = 96) -> None:
+        super().__init__()
+        self.key_words, self.words_start = key_words, len(VIEWS) * view_size + TRAITS
+        self.word_scale = storage_limit(view_size)
+        inputs = len(VIEWS) + 2 * TRAITS + (5 * ROLES if key_words else 0) + features
         self.layers = nn.Sequential(
             nn.Linear(inputs, width), nn.GELU(), nn.Linear(width, width), nn.GELU(), nn.Linear(width, 1)
         )
         self.days_apart = nn.Linear(len(DAY_STEPS), 1, bias=False)
         self.register_buffer("idf", torch.ones(BUCKETS))
 
-    @staticmethod
-    def compare(a: Tensor, b: Tensor) -> Tensor:
+    def compare(self, a: Tensor, b: Tensor) -> Tensor:
         """What the linker needs of two vectors; the same whichever comes first."""
-        cosines = (a * b)[:, :-TRAITS].unflatten(1, (len(VIEWS), -1)).sum(-1)
-        a, b = a[:, -TRAITS:], b[:, -TRAITS:]
-        return torch.cat([cosines, a + b, (a - b).abs()], dim=1)
+        views, traits = slice(self.words_start - TRAITS), slice(self.words_start - TRAITS, self.words_start)
+        cosines = (a[:, views] * b[:, views]).unflatten(1, (len(VIEWS), -1)).sum(-1)
+        parts = [cosines, a[:, traits] + b[:, traits], (a[:, traits] - b[:, traits]).abs()]
+        if self.key_words:
+            parts.append(KeyWords.compare(*(x[:, self.words_start :] / self.word_scale for x in (a, b))))
+        return torch.cat(parts, dim=1)
 
     def forward(self, comparison: Tensor, evidence: Tensor) -> Tensor:
         lexical, steps = evidence[:, : -len(DAY_STEPS)], evidence[:, -len(DAY_STEPS) :]

@@ -11,7 +11,19 @@ from transformers.utils import ModelOutput
 
 from cdecr_hf.models.checkpoint import load_model, without_pooler
 from cdecr_hf.models.configuration import CdecrConfig, CrossEncoderConfig, FusedEncoderConfig
-from cdecr_hf.models.heads import TRAITS, VIEWS, CompactClassifier, Detector, Linker, PaperClassifier, Views, pool_spans
+from cdecr_hf.models.heads import (
+    ROLES,
+    TRAITS,
+    VIEWS,
+    WORD_SIZE,
+    CompactClassifier,
+    Detector,
+    KeyWords,
+    Linker,
+    PaperClassifier,
+    Views,
+    pool_spans,
+)
 
 
 @dataclass
@@ -63,6 +75,8 @@ class FusedEncoder(_Reader):
         widths = self.hidden_size, self.backbone.get_input_embeddings().embedding_dim, self.pooled_size
         self.views = Views(*widths, config.view_size) if config.view_size else None
         self.vector_size = len(VIEWS) * config.view_size + TRAITS if config.view_size else self.pooled_size
+        self.key_words = KeyWords(*widths[:2], config.key_words) if config.key_words else None
+        self.vector_size += config.key_words * (WORD_SIZE + ROLES)
         self.post_init()
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor, segments: Tensor, spans: Tensor) -> EncoderOutput:
@@ -77,8 +91,12 @@ class FusedEncoder(_Reader):
         tokens = torch.arange(input_ids.shape[1], device=spans.device)
         inside = (first <= tokens) & (tokens <= last)
         pieces = self.backbone.get_input_embeddings()(input_ids[rows][inside])
-        word = pieces.new_zeros(len(spans), pieces.shape[1]).index_add(0, inside.nonzero()[:, 0], pieces)
-        return self.views(hidden, pooled, nn.functional.layer_norm(word, word.shape[1:]), segments, rows)
+        word = pieces.new_zeros(spans.shape[0], pieces.shape[1]).index_add(0, inside.nonzero()[:, 0], pieces)
+        views = self.views(hidden, pooled, nn.functional.layer_norm(word, word.shape[1:]), segments, rows)
+        if self.key_words is None:
+            return views
+        words = self.key_words(hidden, self.backbone.get_input_embeddings()(input_ids), segments, spans)
+        return torch.cat([views, words * self.views.limit], dim=1)
 
     def pack(self, vectors: Tensor) -> Tensor:
         """Vectors in the compact type that is stored."""
@@ -114,7 +132,7 @@ class CdecrModel(_Base):
     def __init__(self, config: CdecrConfig) -> None:
         super().__init__(config)
         self.encoder = FusedEncoder(config)
-        self.linker = Linker(len(config.features)) if config.linker else None
+        self.linker = Linker(len(config.features), config.view_size or 0, config.key_words) if config.linker else None
         self.detector = Detector(self.encoder.hidden_size) if config.detector else None
         pair_config = config.cross_encoder_config
         self.cross_encoder = CrossEncoder(pair_config) if isinstance(pair_config, CrossEncoderConfig) else None

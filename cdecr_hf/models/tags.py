@@ -13,13 +13,18 @@ LONGEST_DETECTED = 24  # tokens; anything longer is a run of script or code that
 
 
 def tags_of(tile: Tile, document: Document) -> list[int]:
-    """The tag of each token. Outside the document's `annotated` ranges an unmarked word is unknown."""
+    """The tag of each token. An unmarked word is unknown outside the `annotated` ranges; a mark that says
+    `"event": false` is no mention."""
     tags = [UNKNOWN] * len(tile.words)
+    low, high = tile.offsets[0][0], tile.offsets[-1][1]
+    marks = [mention for mention in document.mentions or () if mention.start < high and low < mention.end]
     previous = None
     for token in _word_starts(tile.words):
         start, end = tile.offsets[token]
-        mention = next((m for m in document.mentions or () if m.start < end and start < m.end), None)
-        if token in tile.core and any(a < end and start < b for a, b in document.annotated or ()):
+        mention = next((m for m in marks if m.start < end and start < m.end), None)
+        if token in tile.core and mention and mention.extra.get("event") is False:
+            tags[token] = OUTSIDE
+        elif token in tile.core and any(a < end and start < b for a, b in document.annotated or ()):
             tags[token] = OUTSIDE if mention is None else INSIDE if mention is previous else BEGIN
         previous = mention
     return tags

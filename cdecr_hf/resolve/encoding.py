@@ -61,7 +61,8 @@ class MentionEncoder:
 
     def _readable(self, document: Document) -> Document:
         """The document without its markup. Nothing is detected in one that is not English."""
-        if document.mentions is None and self.networks.config.detector and why_unread(document):
+        config = self.networks.config
+        if document.mentions is None and config.detector and not config.multilingual and why_unread(document):
             document = replace(document, mentions=())
         return replace(document, text=prose(document.text), sentences=sentence_spans(document))
 

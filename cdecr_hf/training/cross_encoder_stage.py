@@ -70,7 +70,7 @@ class CrossEncoderStage(Stage):
         self.prior, self.chance = np.zeros_like(self.same), np.ones(len(self.same))
 
     def _mine_doubtful(self, neighbours: int, summary_shares: Sequence[float]) -> None:
-        miner = PairMiner.of(self.model, self.tokenizer, self.data, progress=self.progress)
+        miner = PairMiner.of(self.model, self.tokenizer, self.data.train, progress=self.progress)
         picks = miner.picks(np.random.default_rng(0), summary_shares)
         a, b = pairs_of(np.unique(np.concatenate([miner.near(picked, neighbours) for picked in picks])))
         self.same = (miner.mentions.label[a] == miner.mentions.label[b]).astype(np.float32)
@@ -84,7 +84,7 @@ class CrossEncoderStage(Stage):
         self.chance = doubt / (1 + load[a] + load[b]) ** 0.5
         self.chance /= np.bincount(corpus, self.chance)[corpus]
 
-    def epoch(self, random: np.random.Generator) -> np.ndarray:
+    def epoch(self, number: int, random: np.random.Generator) -> np.ndarray:
         if self.drawn is None or self.drawn >= len(self.pairs):
             return random.permutation(len(self.pairs))
         chosen = random.choice(len(self.pairs), self.drawn, replace=False, p=self.chance / self.chance.sum())

@@ -1,11 +1,11 @@
 """The second stage of `fast`: with the encoder frozen, the linker learns on the pairs that retrieval finds."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from cdecr_hf.linking import Pairs
 from cdecr_hf.linking.candidates import neighbour_keys
@@ -14,8 +14,8 @@ from cdecr_hf.models.pairing import pairs_of
 from cdecr_hf.models.shards import sharded
 from cdecr_hf.training.mining import PairMiner
 from cdecr_hf.training.samplers import related_runs
-from cdecr_hf.training.stage import Stage
-from cdecr_hf.training.validation import encoded_splits, figures_of
+from cdecr_hf.training.stage import Stage, pair_loss
+from cdecr_hf.training.validation import EncodedSplit, encoded_splits, figures_of
 
 RUN, OTHERS = 32, 5
 NOISES = 1 << 15
@@ -30,6 +30,8 @@ class LinkerStage(Stage):
     keeps it from trusting them as much.
 
     Args:
+        mentions: About how many mentions of each corpus are mined, in whole topics.
+        balance: How much less the pairs of large events weigh.
         neighbours: Neighbours mined for each mention.
         scattered: Neighbours mined for each once more, after its sentence has moved into a random article.
         noise: Standard deviations of the noise on the comparison of vectors, and on the lexical evidence.
@@ -38,15 +40,25 @@ class LinkerStage(Stage):
 
     parts = ("linker",)
 
-    def __init__(self, *args: Any, neighbours: int, scattered: int, noise: tuple[float, float], afresh: bool) -> None:
+    def __init__(
+        self,
+        *args: Any,
+        neighbours: int,
+        scattered: int,
+        noise: tuple[float, float],
+        afresh: bool,
+        mentions: int = 10_000,
+        balance: float = 0,
+    ) -> None:
         super().__init__(*args)
         assert self.model.linker
         for layer in self.model.linker.modules() if afresh else ():
             if isinstance(layer, nn.Linear):
                 layer.reset_parameters()
         self.fewest = FEWEST_STEPS * self.batch_size if afresh else 0
-        resolver, random = self.resolver(), np.random.default_rng(0)
-        miner = PairMiner.of(self.model, self.tokenizer, self.data, progress=self.progress)
+        random = np.random.default_rng(0)
+        corpora = [corpus.sample(mentions) for corpus in self.data.train if not corpus.teacher]
+        miner, self.balance = PairMiner.of(self.model, self.tokenizer, corpora, progress=self.progress), balance
         found = []
         for picked in miner.picks(random):
             # Merge checks and small inputs also ask about mentions of one story that are nothing alike.
@@ -59,14 +71,13 @@ class LinkerStage(Stage):
             moved = miner.scattered(self.model.linker.idf.cpu().numpy(), random)
             found = [moved.near(picked, scattered) for picked in moved.picks(random)]
             parts.append(self._examples(moved, np.concatenate(found)))
-        *self.inputs, self.same = (torch.cat(x) for x in zip(*parts, strict=True))
+        *self.inputs, self.targets = (torch.cat(x) for x in zip(*parts, strict=True))
         comparison, evidence = (random.normal(size=(NOISES, x.shape[1])) for x in self.inputs)
         evidence[:, len(self.model.config.features) :] = 0
         self.noises = [torch.tensor(scale * x).float() for scale, x in zip(noise, (comparison, evidence), strict=True)]
-        self.splits = encoded_splits(resolver, self.data.validation)
 
     def _examples(self, miner: PairMiner, keys: np.ndarray) -> tuple[Tensor, ...]:
-        """The linker's two inputs for these pairs of mentions, and whether they corefer."""
+        """The linker's two inputs for these pairs of mentions, and their targets."""
         a, b = pairs_of(keys)
         pairs = Pairs(miner.table, miner.rows[a], miner.rows[b])
 
@@ -74,18 +85,22 @@ class LinkerStage(Stage):
             return tuple(x.cpu() for x in LinkerScorer(self.model).inputs(pairs[start : start + LINKER_BLOCK]))
 
         columns = map(torch.cat, zip(*sharded(inputs, range(0, len(a), LINKER_BLOCK)), strict=True))
-        return *columns, torch.from_numpy(miner.mentions.label[a] == miner.mentions.label[b]).float()
+        return *columns, torch.from_numpy(miner.mentions.targets(a, b, self.balance))
 
-    def epoch(self, random: np.random.Generator) -> np.ndarray:
+    def epoch(self, number: int, random: np.random.Generator) -> np.ndarray:
         """An example's number also names its noise, which is then the same however a batch is divided."""
-        pairs = np.resize(random.permutation(len(self.same)), max(len(self.same), self.fewest))
+        pairs = np.resize(random.permutation(len(self.targets)), max(len(self.targets), self.fewest))
         return pairs * NOISES + random.integers(NOISES, size=len(pairs))
 
     def loss(self, examples: np.ndarray) -> Tensor:
         assert self.model.linker
         pairs, noises = np.divmod(examples, NOISES)
         inputs = (self.tensor(x[pairs] + noise[noises]) for x, noise in zip(self.inputs, self.noises, strict=True))
-        return functional.binary_cross_entropy_with_logits(self.model.linker(*inputs), self.tensor(self.same[pairs]))
+        return pair_loss(self.model.linker(*inputs), self.tensor(self.targets[pairs])).mean()
 
     def validate(self) -> dict[str, float]:
         return figures_of(self.resolver(), self.splits)
+
+    @cached_property
+    def splits(self) -> list[EncodedSplit]:
+        return encoded_splits(self.resolver(), self.data.validation)

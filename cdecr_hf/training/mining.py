@@ -10,34 +10,28 @@ from cdecr_hf.linking.candidates import neighbour_keys
 from cdecr_hf.linking.retrieval import nearest
 from cdecr_hf.linking.table import MentionTable
 from cdecr_hf.models import CdecrModel
-from cdecr_hf.models.checkpoint import fingerprint
 from cdecr_hf.models.evidence import Evidence
 from cdecr_hf.resolve.resolver import Resolver
-from cdecr_hf.training.data import Data, TrainingMentions, rows_in_table
+from cdecr_hf.training.data import Corpus, TrainingMentions, rows_in_table
 from cdecr_hf.training.scattering import scatter
 
-SUMMARY_SHARES = (0, 0.5, 1)
+SUMMARY_SHARES = (0, 0.75)
 
 
 @dataclass(frozen=True)
 class PairMiner:
-    """The training mentions, encoded. `rows` has each twin's row in the table."""
+    """The training mentions, encoded. `rows` says where the table has each of their rows."""
 
     mentions: TrainingMentions
     table: MentionTable
     rows: np.ndarray
-    has_summaries: bool
 
     @classmethod
-    def of(cls, model: CdecrModel, tokenizer: Any, data: Data, *, progress: bool) -> "PairMiner":
-        """Encoded at the precision that resolving will use. Stages that leave the encoder as it is share one."""
-        encoder = fingerprint(model.encoder)
-        if encoder not in data.encoded:
-            mentions = TrainingMentions.of(data.train)
-            order, table = Resolver(model, tokenizer).encode(mentions.documents, progress=progress)
-            summaries = any(corpus.has_summaries for corpus in data.train)
-            data.encoded[encoder] = cls(mentions, table, rows_in_table(mentions.documents, order), summaries)
-        return data.encoded[encoder]
+    def of(cls, model: CdecrModel, tokenizer: Any, corpora: Sequence[Corpus], *, progress: bool) -> "PairMiner":
+        """Encoded at the precision that resolving will use."""
+        mentions = TrainingMentions.of(corpora)
+        order, table = Resolver(model, tokenizer).encode(mentions.documents, progress=progress)
+        return cls(mentions, table, rows_in_table(mentions.documents, order))
 
     def scattered(self, idf: np.ndarray, random: np.random.Generator) -> "PairMiner":
         """The same mentions in other articles. They keep their vectors, which come from their sentences."""
@@ -46,11 +40,11 @@ class PairMiner:
         return replace(self, table=table, rows=np.arange(len(table)))
 
     def picks(self, random: np.random.Generator, shares: Sequence[float] = SUMMARY_SHARES) -> list[np.ndarray]:
-        """A twin of every mention, once for each share of summaries."""
-        return [self.mentions.pick(share, random) for share in (shares if self.has_summaries else (0,))]
+        """A row of every mention, once for each share of summaries."""
+        return [self.mentions.pick(share, random) for share in (shares if self.mentions.has_summary.any() else (0,))]
 
     def near(self, picked: np.ndarray, neighbours: int) -> np.ndarray:
-        """The keys of the pairs of a picked twin and its neighbours among the picked ones of its corpus."""
+        """The keys of the pairs of a picked row and its neighbours among the picked ones of its corpus."""
         corpora = [picked[self.mentions.corpus[picked] == corpus] for corpus in np.unique(self.mentions.corpus)]
         found = [nearest(lambda n: self.table.keys(self.rows[n]), rows, neighbours) for rows in corpora]
         return neighbour_keys(np.concatenate(corpora), np.concatenate(found))

@@ -3,7 +3,7 @@
 import copy
 import inspect
 import logging
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,21 +13,27 @@ from transformers import AutoTokenizer
 
 from cdecr_hf.corpora import CONFIGS, load_split
 from cdecr_hf.documents import Document, InputError, read_documents
+from cdecr_hf.language.detection import is_foreign
 from cdecr_hf.models import CdecrConfig, CdecrModel, CrossEncoderConfig
 from cdecr_hf.models.checkpoint import first_layers, load_backbone, load_tokenizer, quiet_loading
+from cdecr_hf.models.features import FEATURES
 from cdecr_hf.models.lexical import inverse_document_frequency
 from cdecr_hf.training.arguments import RunArguments
 from cdecr_hf.training.cross_encoder_stage import CrossEncoderStage
 from cdecr_hf.training.data import IGNORED, Corpus, Data
 from cdecr_hf.training.encoder_stage import EncoderStage
 from cdecr_hf.training.linker_stage import LinkerStage
+from cdecr_hf.training.look_alikes import look_alikes
 from cdecr_hf.training.recipe import Recipe, fits
 from cdecr_hf.training.retriever_stage import RetrieverStage
 from cdecr_hf.training.stage import Stage
+from cdecr_hf.training.teaching import taught
 
 logger = logging.getLogger(__name__)
 
 DEFAULT_DATASET = "ecb_plus_summarized"
+# A checkpoint is multilingual if more than this share of its training documents are not English.
+FOREIGN_SHARE = 0.05
 METRICS = ("conll", "muc", "b_cubed", "ceafe", "lea")
 STAGES: dict[str, type[Stage]] = {
     "encoder": EncoderStage,
@@ -69,15 +75,20 @@ def load_data(run: RunArguments, recipe: Recipe) -> Data:
         raise InputError("--test_file goes with --evaluate: training never reads a test split")
     if not configs and not run.validation_file:
         raise InputError("--train_file needs --validation_file, which chooses the epoch and the threshold")
-    train = [
-        Corpus.of(name, documents, _ignored_labels(recipe, name, configs)).detokenized(recipe.detokenize)
-        for name, documents in read_corpora(run, configs, "train", run.train_file).items()
-    ]
+    train = []
+    for name, documents in read_corpora(run, configs, "train", run.train_file).items():
+        names = _names_in_recipe(name, configs)
+        corpus = replace(Corpus.of(name, documents, recipe.ignored(*names)), recipe=recipe.corpus(*names))
+        train.append(corpus.detokenized(recipe.detokenize).undated(recipe.undated))
     validation = [Corpus.of(*named) for named in read_corpora(run, configs, "validation", run.validation_file).items()]
     for corpus in (*train, *validation):
         labels = corpus.labels()
         if np.bincount(labels[labels != IGNORED]).max(initial=0) < 2:
             raise InputError(f'{corpus.name}: no two mentions share a "cluster", so it has no link to learn or find')
+    if made := look_alikes(train, recipe.look_alikes):
+        train.append(Corpus("look_alikes", made, recipe=recipe.corpus("look_alikes")))
+    if recipe.teacher:
+        train.append(taught(train, recipe.teacher, recipe.corpus("teacher")))
     return Data(train, validation)
 
 
@@ -85,11 +96,11 @@ def _training_configs(run: RunArguments) -> list[str]:
     return run.dataset or ([] if run.train_file else [DEFAULT_DATASET])
 
 
-def _ignored_labels(recipe: Recipe, name: str, configs: list[str]) -> list[str]:
+def _names_in_recipe(name: str, configs: list[str]) -> list[str]:
     """What a recipe says of a published corpus holds for its configs, and never for a file of a like name."""
     if name not in CONFIGS:
-        return recipe.ignored(name)
-    return recipe.ignored(name, CONFIGS[name].corpus) if name in configs else []
+        return [name]
+    return [name, CONFIGS[name].corpus] if name in configs else []
 
 
 def _reads_paraphrases(run: RunArguments) -> bool:
@@ -117,7 +128,9 @@ def new_model(run: RunArguments, recipe: Recipe, data: Data) -> tuple[CdecrModel
         backbone, tokenizer = load_backbone(recipe.backbone), AutoTokenizer.from_pretrained(recipe.backbone)
     documents = [document for corpus in data.train for document in corpus.documents]
 
-    settings = copy.deepcopy(recipe.model)
+    settings = {"features": list(FEATURES)} | copy.deepcopy(recipe.model)
+    if start and start.linker and settings.get("linker"):
+        settings |= {name: getattr(start.config, name) for name in ("features", "view_size", "key_words")}
     if start and start.cross_encoder and "cross_encoder_config" not in settings:
         logger.info("The cross-encoder of %s is kept, and not trained further.", run.start_from)
         settings.setdefault("unsure", start.config.unsure)
@@ -140,6 +153,8 @@ def new_model(run: RunArguments, recipe: Recipe, data: Data) -> tuple[CdecrModel
     if settings.get("detector") and not (start and start.detector) and not any(d.annotated for d in documents):
         logger.warning('No training document has "annotated" ranges, so this checkpoint will have no detector.')
         settings["detector"] = False
+    foreign = np.mean([is_foreign(document.text) for document in documents]) > FOREIGN_SHARE
+    settings.setdefault("multilingual", bool(foreign or (start and start.config.multilingual)))
 
     model = CdecrModel(CdecrConfig(**settings))
     for reader, source in zip(filter(None, (model.encoder, model.cross_encoder)), sources, strict=False):

@@ -44,6 +44,27 @@ class StageRecipe:
 
 
 @dataclass(frozen=True)
+class CorpusRecipe:
+    """How a training corpus counts.
+
+    Args:
+        passes: How often the encoder stage reads it in its first epoch and in its last; between them it varies evenly.
+        bias: Added to a pair's logit before it meets this corpus's label. Below 0, the model learns to link more than
+            the corpus does.
+        within_topics: Whether links were sought only inside each `topic`, so that two events of different topics may
+            be the same.
+    """
+
+    passes: list[float] = field(default_factory=lambda: [1.0, 1.0])
+    bias: float = 0.0
+    within_topics: bool = False
+
+    def __post_init__(self) -> None:
+        if len(self.passes) != 2 or min(self.passes) < 0 or not max(self.passes):
+            raise ValueError(f"passes takes two numbers, of which one is above 0 and none below, not {self.passes}")
+
+
+@dataclass(frozen=True)
 class Recipe:
     """A whole training run.
 
@@ -55,6 +76,10 @@ class Recipe:
         thresholds: Clustering thresholds to choose from on validation; with none, the model's stays.
         ignore_labels: Patterns of labels that are leftover bins and teach nothing, by corpus, config or file name.
         detokenize: The share of training documents that are rewritten without a tokeniser's spaces.
+        undated: The share of training documents that lose their date, so that a model does not lean on dates.
+        look_alikes: The share of training documents of which a look-alike is made, with other names or years.
+        corpora: Settings by corpus, config or file name, or for "look_alikes".
+        teacher: A checkpoint whose scores, on text that has no labels, are further targets.
     """
 
     backbone: str
@@ -64,12 +89,16 @@ class Recipe:
     thresholds: list[float] = field(default_factory=list)
     ignore_labels: dict[str, list[str]] = field(default_factory=dict)
     detokenize: float = 0.0
+    undated: float = 0.0
+    look_alikes: float = 0.0
+    corpora: dict[str, CorpusRecipe] = field(default_factory=dict)
+    teacher: str | None = None
 
     def __post_init__(self) -> None:
         if not self.stages:
             raise ValueError("it has no stages")
-        if not all(0 <= share <= 1 for share in (*self.thresholds, self.detokenize)):
-            raise ValueError("thresholds and detokenize must lie between 0 and 1")
+        if not all(0 <= share <= 1 for share in (*self.thresholds, self.detokenize, self.undated, self.look_alikes)):
+            raise ValueError("thresholds, detokenize, undated and look_alikes must lie between 0 and 1")
 
     @classmethod
     def load(cls, name: str, changes: Sequence[str] = ()) -> "Recipe":
@@ -93,6 +122,10 @@ class Recipe:
     def ignored(self, *names: str) -> list[str]:
         """The label patterns that are given under any of these names."""
         return [pattern for name in dict.fromkeys(names) for pattern in self.ignore_labels.get(name, ())]
+
+    def corpus(self, *names: str) -> CorpusRecipe:
+        """The settings that are given under the first of these names that has any."""
+        return next((self.corpora[name] for name in names if name in self.corpora), CorpusRecipe())
 
 
 def fits(value: Any, annotation: Any) -> bool:

@@ -41,7 +41,7 @@ class RetrieverStage(Stage):
         shape = self.label.max() + 1, self.model.encoder.vector_size
         self.register_buffer("centroids", torch.zeros(shape, device=self.model.device))
 
-    def epoch(self, random: np.random.Generator) -> np.ndarray:
+    def epoch(self, number: int, random: np.random.Generator) -> np.ndarray:
         return random.permutation(self.rows)
 
     def begin_epoch(self, random: np.random.Generator) -> None:

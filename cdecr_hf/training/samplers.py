@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from cdecr_hf.training.data import TrainingMentions
+from cdecr_hf.training.data import IGNORED, TrainingMentions
 
 DOCUMENTS_A_RUN = 4
 
@@ -26,3 +26,17 @@ def related_runs(mentions: TrainingMentions, rows: np.ndarray, size: int, random
             topics[mentions.corpus[rows_of[document][0]], mentions.documents[document].topic] += rows_of.pop(document)
     ordered = [row for group in (*topics.values(), *rows_of.values()) for row in group]
     return random.permutation(np.resize(ordered, (-(-len(ordered) // size), size)))
+
+
+def batches_by_corpus(mentions: TrainingMentions, size: int, progress: float) -> np.ndarray:
+    """How many batches of an epoch each corpus gets, `progress` of the way from the first epoch to the last.
+
+    Their shares follow the recipe's `passes`; their sum is the same in every epoch.
+    """
+    counted = mentions.plain_row[mentions.label[mentions.plain_row] != IGNORED]
+    whole = np.ceil(np.bincount(mentions.corpus[counted]) / size)
+    first, last = np.array([corpus.recipe.passes for corpus in mentions.corpora]).T
+    usual = whole * (first + last) / 2
+    wanted = whole * (first + (last - first) * progress)
+    wanted = wanted if wanted.any() else usual
+    return np.diff(np.round(np.cumsum(wanted) / wanted.sum() * np.ceil(usual.sum())), prepend=0).astype(int)

@@ -25,11 +25,12 @@ class Stage(nn.Module):
         super().__init__()
         self.model, self.tokenizer, self.data = model, tokenizer, data
         self.batch_size = args.per_device_train_batch_size * args.world_size
+        self.epochs = args.num_train_epochs
         self.accumulation = args.gradient_accumulation_steps
         self.precision = "bf16" if args.bf16 else "fp32"
         self.progress = args.should_log and not args.disable_tqdm
 
-    def epoch(self, random: np.random.Generator) -> np.ndarray:
+    def epoch(self, number: int, random: np.random.Generator) -> np.ndarray:
         """The examples of one epoch in order: the same in every process, and as many in every epoch."""
         raise NotImplementedError
 
@@ -67,6 +68,12 @@ class Stage(nn.Module):
         return {name: self.tensor(values) for name, values in inputs.items()}
 
 
+def pair_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """Each pair's weighted cross-entropy, given its row of `TrainingMentions.targets`."""
+    wanted, bias, weight = targets.unbind(1)
+    return weight * nn.functional.binary_cross_entropy_with_logits(logits.float() + bias, wanted, reduction="none")
+
+
 def gathered(tensor: Tensor) -> Tensor:
     """The rows of every process, with gradients."""
     return _Gather.apply(tensor) if world()[1] > 1 else tensor
@@ -96,7 +103,7 @@ class _Epochs(torch.utils.data.Sampler, TrainerCallback):
         self.set_epoch(0)
 
     def set_epoch(self, epoch: int) -> None:
-        examples, size = self.stage.epoch(np.random.default_rng([self.seed, epoch])), self.stage.batch_size
+        examples, size = self.stage.epoch(epoch, np.random.default_rng([self.seed, epoch])), self.stage.batch_size
         self.examples = np.resize(examples, -(-len(examples) // size) * size)
 
     def on_epoch_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:

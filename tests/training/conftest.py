@@ -19,7 +19,7 @@ def files(tmp_path_factory):
 @pytest.fixture(scope="session")
 def backbones(tmp_path_factory, tiny_backbone):
     roberta = tiny.backbone("roberta", tmp_path_factory.mktemp("roberta"))
-    return {"fast": tiny_backbone, "accurate": tiny_backbone, "paper": roberta}
+    return {"fast": tiny_backbone, "cascade": tiny_backbone, "paper": roberta}
 
 
 @pytest.fixture(scope="session")

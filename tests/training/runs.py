@@ -8,12 +8,13 @@ ROOT = Path(__file__).parents[2]
 ENVIRONMENT = {"OMP_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join([str(ROOT), os.environ.get("PYTHONPATH", "")])}
 NO_DROPOUT = "backbone_settings={hidden_dropout_prob: 0.0, attention_probs_dropout_prob: 0.0}"
 
-_FAST = ["model.view_size=16", "model.int8=false", "thresholds=[0.4, 0.5]"]
+_FAST = ["model.view_size=16", "model.key_words=4", "look_alikes=0", "model.int8=false", "thresholds=[0.4, 0.5]"]
+_FAST += ["stages.linker.arguments.learning_rate=1e-3"]
 _FAST += ["stages.encoder.batch_size=24", "stages.encoder.lora_rank=4", "stages.linker.batch_size=128"]
 _PAIRS = ["stages.cross_encoder.options.neighbours=3"]
 SMALL = {
     "fast": _FAST,
-    "accurate": [*_FAST, *_PAIRS, "stages.cross_encoder.lora_rank=4", "model.unsure=[0.01, 0.99]"],
+    "cascade": [*_FAST, *_PAIRS, "stages.cross_encoder.lora_rank=4", "model.unsure=[0.01, 0.99]"],
     "paper": [*_PAIRS, "model.neighbours=3", "model.context_sentences=1", "model.cross_encoder_config.max_tokens=64"],
 }
 

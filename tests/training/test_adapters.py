@@ -19,8 +19,8 @@ def assert_same_weights(adapter, folder):
 
 def test_an_adapter_holds_what_was_trained_and_can_be_trained_on(run, trained, tmp_path):
     first, second = tmp_path / "first", tmp_path / "second"
-    run("accurate", "--output_dir", trained("accurate"), "--adapter_dir", first)
-    assert_same_weights(first, trained("accurate"))
+    run("cascade", "--output_dir", trained("cascade"), "--adapter_dir", first)
+    assert_same_weights(first, trained("cascade"))
     assert (max(ranks(first, "encoder")), max(ranks(first, "cross_encoder"))) == (4, 4)
 
     further = run("fast", "--start_from", first, "--adapter_dir", second, "--seed", 1)

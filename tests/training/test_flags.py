@@ -26,7 +26,9 @@ def test_help_lists_our_flags_and_the_trainers(capsys):
 
 def test_bad_input_is_one_message_and_exit_2(capsys):
     assert train_cdecr.main(["--recipe", "quick"]) == 2
-    assert capsys.readouterr().err.startswith("train_cdecr.py: there is no recipe 'quick': give accurate, fast, paper")
+    assert capsys.readouterr().err.startswith(
+        "train_cdecr.py: there is no recipe 'quick': give accurate, cascade, fast, paper"
+    )
 
 
 def test_steps_are_counted_in_each_stage(run):
@@ -40,7 +42,7 @@ def test_a_run_without_evaluations_still_ends_with_scores(run):
     assert results(folder)["validation"]["validation.jsonl"]["conll_f1"] > 0
 
 
-@pytest.mark.parametrize("recipe", ["accurate", "paper"])
+@pytest.mark.parametrize("recipe", ["cascade", "paper"])
 def test_bf16_runs_the_layers_in_bf16_and_keeps_float32_weights(recipe, run):
     seen = set()
 
@@ -56,7 +58,7 @@ def test_bf16_runs_the_layers_in_bf16_and_keeps_float32_weights(recipe, run):
 
 
 @pytest.mark.filterwarnings("ignore:.*gradient_checkpointing.*:FutureWarning")
-@pytest.mark.parametrize("recipe", ["accurate", "paper"])
+@pytest.mark.parametrize("recipe", ["cascade", "paper"])
 def test_gradient_checkpointing_recomputes_and_changes_nothing(recipe, run, trained, monkeypatch):
     from transformers import modeling_utils
 
@@ -108,7 +110,7 @@ def test_early_stopping_stops_and_keeps_the_best(flags, run, trained, monkeypatc
 
 
 def test_evaluate_prints_the_scores_that_training_ended_with(trained, files, capsys):
-    folder = trained("accurate")
+    folder = trained("cascade")
     capsys.readouterr()
     assert train_cdecr.main(["--evaluate", str(folder), *files[2:], "--use_cpu"]) == 0
     scores = json.loads(capsys.readouterr().out)["validation"]["validation.jsonl"]

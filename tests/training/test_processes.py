@@ -14,7 +14,7 @@ from cdecr_hf.training import evaluate, parse_arguments
 from tests import tiny
 from tests.training.runs import ENVIRONMENT, NO_DROPOUT, clusters, distance, losses, results, state
 
-STAGES = {"accurate": ("encoder", "linker", "cross_encoder"), "paper": ("retriever", "cross_encoder")}
+STAGES = {"cascade": ("encoder", "linker", "cross_encoder"), "paper": ("retriever", "cross_encoder")}
 FLAGS = ["--max_steps", 6, "--logging_steps", 1, "--learning_rate", 1e-3, "--set", NO_DROPOUT]
 
 
@@ -66,7 +66,7 @@ def test_two_processes_evaluate_to_the_same_scores(in_two):
 
 
 def test_two_processes_resolve_to_the_same_clusters_and_leave_cleanly(trained, large, tmp_path):
-    arguments = ["resolve", str(large), "--model", str(trained("accurate", *FLAGS)), "--device", "cpu", "--quiet"]
+    arguments = ["resolve", str(large), "--model", str(trained("cascade", *FLAGS)), "--device", "cpu", "--quiet"]
     assert main([*arguments, "--output", str(tmp_path / "one.jsonl")]) == 0
     printed = launch("-m", "tests.training.leaving", *arguments)
     (tmp_path / "two.jsonl").write_text(printed[printed.index("{") :])

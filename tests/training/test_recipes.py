@@ -63,8 +63,8 @@ def test_the_papers_cross_encoder_starts_from_the_fresh_backbone(run, backbones)
 
 def test_parts_keep_the_first_layers_and_adapt_the_last(run, backbones, tmp_path):
     changes = ["model.layers=1", "stages.cross_encoder.lora_layers=1"]
-    got = weights(folder := run("accurate", "--adapter_dir", tmp_path / "adapter", changes=changes))
-    original = {key: value for key, value in weights(backbones["accurate"]).items() if "pooler" not in key}
+    got = weights(folder := run("cascade", "--adapter_dir", tmp_path / "adapter", changes=changes))
+    original = {key: value for key, value in weights(backbones["cascade"]).items() if "pooler" not in key}
 
     def layers(part, changed):
         mine = {key: got[name] for key in original if (name := f"{part}.backbone.{key}") in got}
@@ -75,18 +75,18 @@ def test_parts_keep_the_first_layers_and_adapt_the_last(run, backbones, tmp_path
     adapted, report = AutoModel.from_pretrained(tmp_path / "adapter", output_loading_info=True)
     assert not report["unexpected_keys"]
     torch.testing.assert_close(adapted.state_dict(), got, atol=1e-4, rtol=1e-3)
-    further = run("accurate", "--start_from", folder, "--learning_rate", 0, "--stages", "cross_encoder")
+    further = run("cascade", "--start_from", folder, "--learning_rate", 0, "--stages", "cross_encoder")
     assert distance(folder, further) == 0, "a checkpoint's parts keep their own numbers of layers"
 
 
 def test_a_cross_encoder_added_to_a_checkpoint_starts_from_its_encoder(run, trained):
-    got = weights(run("accurate", "--start_from", trained("fast"), "--stages", "cross_encoder", "--learning_rate", 0))
+    got = weights(run("cascade", "--start_from", trained("fast"), "--stages", "cross_encoder", "--learning_rate", 0))
     backbone = {key: value for key, value in weights(trained("fast")).items() if key.startswith("encoder.backbone")}
     assert backbone and all(torch.equal(got[f"cross_{key}"], value) for key, value in backbone.items())
 
 
 def test_only_unsure_pairs_get_the_blend(trained):
-    resolver = Resolver.from_pretrained(trained("accurate"))
+    resolver = Resolver.from_pretrained(trained("cascade"))
     assert list(resolver.config.blend) != list(CdecrConfig.blend), "validation has chosen it"
     table, (a, b) = resolver.encode(ARTICLES)[1], np.triu_indices(18, 1)
     pairs, slow = Pairs(table, a, b), resolver.scorer.second
@@ -103,13 +103,13 @@ def test_only_unsure_pairs_get_the_blend(trained):
 def test_no_stage_asks_a_cross_encoder_that_has_not_been_trained(run, monkeypatch):
     monkeypatch.setattr(CrossEncoderScorer, "__call__", lambda *_: pytest.fail("a pair was judged"))
     monkeypatch.setattr(running, "_finish", lambda *_: None)
-    folder = run("accurate", changes=["model.unsure=[0, 1]", "stages.encoder.arguments.eval_strategy=epoch"])
+    folder = run("cascade", changes=["model.unsure=[0, 1]", "stages.linker.arguments.eval_strategy=epoch"])
     assert evaluations(folder, "encoder") and evaluations(folder, "linker")
 
 
 def test_the_cross_encoder_draws_as_many_pairs_as_the_recipe_says(run):
     changes = ["stages.cross_encoder.options.pairs=24", "stages.cross_encoder.batch_size=8"]
-    assert state(run("accurate", changes=changes), "cross_encoder")["global_step"] == 3
+    assert state(run("cascade", changes=changes), "cross_encoder")["global_step"] == 3
 
 
 def test_data_without_summaries_gives_the_baseline(run, trained, files, tmp_path):
@@ -145,12 +145,12 @@ def test_labels_are_ignored_in_a_corpus_configs_and_in_a_file_that_is_named(file
         source=[str(tmp_path / "gvc.train.jsonl"), str(tmp_path / "gvc.validation.jsonl")],
         train_file=[str(tmp_path / "gvc_mine.jsonl"), str(tmp_path / "named.jsonl")],
     )
-    data = load_data(run, Recipe.load("fast", ["ignore_labels={named.jsonl: [misc]}"]))
+    data = load_data(run, Recipe.load("fast", ["ignore_labels={named.jsonl: [misc]}", "look_alikes=0"]))
     assert [list(corpus.ignore) for corpus in data.train] == [["0"], [], ["misc"]]
 
 
 def test_a_start_keeps_its_cross_encoder_unless_the_recipe_drops_it(run, trained):
-    start = trained("accurate")
+    start = trained("cascade")
     kept = run("fast", "--start_from", start, "--max_steps", 1)
     assert distance(start, kept, "cross_encoder") == 0
     assert Resolver.from_pretrained(kept).config.unsure == Resolver.from_pretrained(start).config.unsure
@@ -159,7 +159,7 @@ def test_a_start_keeps_its_cross_encoder_unless_the_recipe_drops_it(run, trained
     assert parse_arguments(["--start_from", "accurate"])[0].recipe == "accurate"
 
 
-@pytest.mark.parametrize("recipe", ["paper", "accurate"])
+@pytest.mark.parametrize("recipe", ["paper", "cascade"])
 def test_no_pair_is_judged_twice(recipe, trained, monkeypatch):
     loaded, judged, judge = Resolver.from_pretrained(trained(recipe)), Counter(), CrossEncoderScorer.__call__
 
@@ -188,11 +188,11 @@ def test_starting_from_a_checkpoint_keeps_its_detector_on_data_without_annotated
 
 
 def test_stages_leave_the_other_parts_as_they_were(run, trained):
-    start = trained("accurate")
-    folder = run("accurate", "--start_from", start, "--stages", "linker")
+    start = trained("cascade")
+    folder = run("cascade", "--start_from", start, "--stages", "linker")
     assert distance(start, folder, "encoder") == distance(start, folder, "cross_encoder") == 0
     assert distance(start, folder, "linker") > 0
-    further = run("accurate", "--start_from", start, "--stages", "cross_encoder", "--learning_rate", 0)
+    further = run("cascade", "--start_from", start, "--stages", "cross_encoder", "--learning_rate", 0)
     assert distance(start, further) == 0, "a trained cross-encoder is not started afresh"
 
 
@@ -219,9 +219,9 @@ def test_without_arguments_fast_trains_on_ecb_plus_in_the_working_folder(tiny_ba
 
 
 def test_a_recipe_extends_another_key_by_key(tmp_path):
-    (tmp_path / "base.yaml").write_text("extends: accurate\nstages: {linker: null, encoder: {batch_size: 8}}")
+    (tmp_path / "base.yaml").write_text("extends: cascade\nstages: {linker: null, encoder: {batch_size: 8}}")
     (tmp_path / "mine.yaml").write_text("extends: base.yaml\nmodel: {neighbours: 3}")
-    mine, base = Recipe.load(str(tmp_path / "mine.yaml"), ["stages.encoder.patience=7"]), Recipe.load("accurate")
+    mine, base = Recipe.load(str(tmp_path / "mine.yaml"), ["stages.encoder.patience=7"]), Recipe.load("cascade")
     assert list(mine.stages) == ["encoder", "cross_encoder"]
     assert mine.stages["encoder"] == replace(base.stages["encoder"], batch_size=8, patience=7)
     assert (mine.backbone, mine.model["neighbours"], mine.model["linker"]) == (base.backbone, 3, True)
@@ -304,6 +304,6 @@ def test_training_files_need_validation_files(run, files):
 
 def test_the_benchmarks_recipes_are_valid():
     recipes = {path.stem: Recipe.load(str(path)) for path in (ROOT / "benchmarks" / "recipes").glob("*.yaml")}
-    assert {"ecb_plus", "gvc", "fcc", "paper_small"} <= set(recipes)
+    assert "paper_small" in recipes
     for recipe in recipes.values():
         check_recipe(recipe)

@@ -6,7 +6,7 @@ from cdecr_hf import Resolver
 from cdecr_hf.documents import Document, Mention
 from cdecr_hf.models.evidence import Evidence
 from cdecr_hf.models.lexical import BUCKETS
-from cdecr_hf.training.data import Corpus, Data
+from cdecr_hf.training.data import Corpus
 from cdecr_hf.training.mining import PairMiner
 from cdecr_hf.training.scattering import scatter
 from tests import tiny
@@ -31,9 +31,7 @@ def test_scattered_mentions_keep_their_words_labels_and_order(originals, seed):
 
 def test_scattered_mentions_keep_the_vectors_that_encoding_would_give(tiny_checkpoint):
     resolver = Resolver.from_pretrained(tiny_checkpoint)
-    miner = PairMiner.of(
-        resolver.model, resolver.tokenizer, Data([Corpus.of("tiny", tiny.articles(3))], []), progress=False
-    )
+    miner = PairMiner.of(resolver.model, resolver.tokenizer, [Corpus.of("tiny", tiny.articles(3))], progress=False)
     moved = miner.scattered(resolver.model.linker.idf.numpy(), np.random.default_rng(0))
     _, vectors = resolver.encoder(scatter(miner.mentions.documents, np.random.default_rng(0)))
     assert len(moved.table.evidence.days) == 27

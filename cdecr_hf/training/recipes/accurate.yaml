@@ -1,27 +1,20 @@
-# `fast` on a backbone that knows entailment, and then a cross-encoder that corrects the linker where it is unsure.
-# The shipped checkpoint is this recipe on ECB+ and GVC.
+# `fast` on a base-size encoder. The shipped checkpoint is this recipe on four corpora.
 extends: fast
-backbone: cross-encoder/nli-deberta-v3-xsmall
-model:
-  # The last of its twelve layers serve the entailment label, and have forgotten the single words.
-  layers: 5
-  summary_tokens: 48
-  cross_encoder_config: {layers: 8, window_tokens: 48, summary_tokens: 44, classifier_size: 64}
-  unsure: [0.15, 0.85]
-  threshold: 0.45
+backbone: sentence-transformers/all-mpnet-base-v2
+model: {layers: 11, view_size: 128, int8_per_token: true}
+corpora:
+  ecb_plus: {passes: [0.3, 1.9]}
+  gvc: {passes: [0.3, 1.4]}
+  fiction: {passes: [0.5, 0.3]}
+  newsroom: {passes: [0.2, 0.1]}
+  look_alikes: {passes: [0.1, 0.1]}
 stages:
   encoder:
-    lora_rank: 16
-    arguments: {num_train_epochs: 2, eval_strategy: "no"}
-  cross_encoder:
-    batch_size: 32
-    lora_rank: 16
+    batch_size: 96
+    lora_rank: 32
     lora_layers: 5
-    options: {neighbours: 16, pairs: 18000}
-    arguments:
-      num_train_epochs: 1
-      learning_rate: 6.0e-4
-      warmup_steps: 0.05
-      weight_decay: 0.01
-      eval_strategy: "no"
-      save_steps: 100
+    options: {summary_share: 0.15}
+    arguments: {num_train_epochs: 2, learning_rate: 6.0e-4, eval_strategy: "no", save_steps: 100}
+  linker:
+    options: {mentions: 2500, afresh: false}
+    arguments: {learning_rate: 3.0e-3}
