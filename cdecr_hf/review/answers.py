@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
+from cdecr_hf.documents.errors import printable
 from cdecr_hf.review.excerpts import Mark, harmless
 
 NO_EVENT = "none"
@@ -69,7 +70,7 @@ def _tidy(description: str) -> str:
 
 def one_line(description: str, longest: int) -> str:
     """A description that is fit for a prompt and a terminal."""
-    return " ".join("".join(c if c.isprintable() else " " for c in harmless(description[:longest])).split())
+    return printable(" ".join(harmless(description[:longest]).split()))
 
 
 def contradicts(lines: Sequence[Line], marks: Sequence[Mark]) -> bool:

@@ -27,6 +27,7 @@ class Instructions:
         task = [_template("task"), *([_template("detected")] if detected else []), *own]
         self._review = "\n\n".join([*task, *(examples or [_template("example")])])
         self._joining = "\n\n".join([_template("joining"), *own])
+        self._lines = {*self._review.splitlines(), *self._joining.splitlines()}
         names = _NAME.findall(guidelines) + _NAMED_LINE.findall("\n".join(examples))
         self.names = {name.lower() for name in names}
         self.room = Size(context.tokens - tokens_at_most(self._review), context.marks)
@@ -37,6 +38,11 @@ class Instructions:
                 f"a context of {context.tokens:,} tokens leaves no room for articles beside the instructions; "
                 f"raise --llm-context to at least {needed:,}" + (", or shorten the guidelines" if guidelines else "")
             )
+
+    def is_echo(self, answer: str) -> bool:
+        """Whether an answer mostly repeats lines of the examples, as a very small model's does."""
+        lines = [line.strip() for line in answer.splitlines() if ":" in line]
+        return 2 * sum(line in self._lines for line in lines) > len(lines)
 
     def for_pack(self, text: str) -> Messages:
         return _messages(self._review, f"# Articles to review\n{text}")

@@ -95,7 +95,7 @@ class Question:
         instructions: Instructions,
     ) -> None:
         self.block_of = {group: block[0] for block in blocks for group in block}
-        self._entries = list(self.block_of)
+        self._entries, self._is_echo = list(self.block_of), instructions.is_echo
         self._origins = {group: frozenset(events.origins(group)) for group in self._entries}
         self._sure = [
             (a, b) for a in self._entries for b in sure.get(a, ()) if self.block_of.get(b) == self.block_of[a]
@@ -122,7 +122,7 @@ class Question:
         return list(events.values())
 
     def _is_usable(self, text: str) -> bool:
-        if read_answer(text, len(self._entries)) is None:
+        if read_answer(text, len(self._entries)) is None or self._is_echo(text):
             return False
         lines = self._lines(text)
         listed = sum(len(line.members) for line in lines)

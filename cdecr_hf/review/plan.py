@@ -28,13 +28,14 @@ class Pack:
     def __init__(self, excerpts: Sequence[Excerpt], instructions: Instructions) -> None:
         text, self.marks = render(excerpts)
         self.articles = [excerpt for excerpt in excerpts for _ in excerpt.marks]
+        self._is_echo = instructions.is_echo
         answer_tokens = ANSWER_TOKENS_A_MARK * len(self.marks)
         self.prompt = Prompt(instructions.for_pack(text), lambda text: self.read(text) is not None, answer_tokens)
 
     def read(self, text: str) -> list[Line] | None:
         """The lines of an answer that can be believed."""
         lines = read_answer(text, len(self.marks))
-        return None if lines is None or contradicts(lines, self.marks) else lines
+        return None if lines is None or self._is_echo(text) or contradicts(lines, self.marks) else lines
 
     def local_answer(self) -> list[Line]:
         """The answer that agrees with the local model, with some of a passage for each description."""

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from cdecr_hf.documents import Document, Mention
 from cdecr_hf.review.answers import Line, read_answer
 from cdecr_hf.review.excerpts import excerpt_of, render
-from tests.review.helpers import MARK, events, is_joining, place, resolved, right_answer
+from tests.review.helpers import MARK, alone, events, is_joining, place, resolved, right_answer
 
 
 def numbers(prompt):
@@ -49,6 +49,11 @@ def test_a_bad_joining_answer_leaves_the_local_links(reviewer, llm, fault):
     assert reviewed.failed == 1 and events(reviewed.documents) == events(resolved(2, 12))
 
 
+def test_an_answer_that_repeats_the_example_is_refused(reviewer, llm):
+    llm.always = lambda body: llm.reply(body["messages"][0]["content"].rpartition("# Its answer")[2])
+    assert reviewer().review(resolved(2, 2, alone)).failed == 1
+
+
 def test_when_every_answer_fails_even_odd_local_events_stay(reviewer, llm):
     llm.always = lambda body: llm.reply("I cannot.")
     documents = resolved(4, 4, lambda d, m: str((len(d.text) + m.end) % 7))
@@ -83,7 +88,7 @@ def test_an_article_that_forges_marks_and_gives_orders_harms_no_other_pack(revie
     [
         ("Euro 2016: final: 1, 3.", [Line("Euro 2016: final", [0, 2])]),
         ("<think>x: 1 2</think>Here:\n```\n- **Fire**: 2 3\n```", [Line("Fire", [1, 2])]),
-        ("1. A [b|2]\x1b[0m: [1, 2]", [Line("A (b/2) (0m", [0, 1])]),
+        ("1. A [b|2]\x1b[0m: [1, 2]", [Line("A (b/2)\\x1b(0m", [0, 1])]),
         ("Nothing.", []),
         ("", None),
         ("fire: " + "9" * 5000, None),
