@@ -61,11 +61,16 @@ def _changes(
     years_only = any(map(is_year, opening)) and random.random() < YEARS_ONLY
     if not years_only and not any(map(is_name, opening)):
         return {}
-    changes = {} if years_only else {word: names[random.integers(len(names))] for word in filter(is_name, words)}
+    changes = {} if years_only else {word: _other(word, names, random) for word in filter(is_name, words)}
     if years_only or random.random() < NUMBERS_DIFFER:
         shift = random.integers(1, MOST_YEARS_APART)
         changes |= {w: str(int(w) + (-shift if is_year(w) else shift)) for w in words if w.isascii() and w.isdigit()}
     return changes
+
+
+def _other(name: str, names: list[str], random: np.random.Generator) -> str:
+    drawn = random.integers(len(names))
+    return names[drawn - 1 if names[drawn] == name else drawn]
 
 
 def _fewer(sentences: Sequence[Span], random: np.random.Generator) -> list[Span]:
