@@ -40,7 +40,7 @@ HERE = Path(__file__).parent
 VARIANTS = ("", "no-examples", "bare", "small", "raw")
 # GVC's conventions take many examples to learn. GVC and FCC have leftover mentions, even in a story of one article.
 OPTIONS = {
-    "gvc": ["--llm-context", "100000", "--llm-pack-marks", "300", "--llm-every-story"],
+    "gvc": ["--llm-context", "128000", "--llm-pack-marks", "300", "--llm-every-story"],
     "fcc": ["--llm-context", "64000", "--llm-every-story"],
 }
 LEFTOVERS = "#other"

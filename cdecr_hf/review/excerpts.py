@@ -126,7 +126,7 @@ def _passage_spans(sentences: Sequence[Span], mentions: Iterable[Mention]) -> It
 def twins(original: Excerpt, copies: Iterable[Excerpt]) -> dict[Mark, Mark]:
     """For each mark of a copy that repeats one of the original, or of an earlier copy, that one."""
     first: dict[tuple[str, ...], Mark] = {}
-    found = {}
+    found: dict[Mark, Mark] = {}
     for excerpt in (original, *copies):
         marks = [(_surroundings(mark), mark) for mark in excerpt.marks]
         found |= {mark: first[key] for key, mark in marks if key in first}

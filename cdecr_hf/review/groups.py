@@ -71,7 +71,7 @@ def local_links(groups: Sequence[Group]) -> list[tuple[int, int]]:
     for position in sorted(range(len(groups)), key=lambda n: groups[n].weight, reverse=True):
         if not groups[position].is_closed:
             largest[groups[position].local].setdefault(groups[position].origin, position)
-    links = []
+    links: list[tuple[int, int]] = []
     for parts in largest.values():
         unreviewed, reviewed = parts.pop(None, None), list(parts.values())
         links += pairwise(reviewed)

@@ -1,7 +1,7 @@
 """Joining groups across packs, stories and a store: the LLM is asked about candidates, by their descriptions."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import cache
 
 from cdecr_hf.llm import Prompt, Reply
@@ -114,7 +114,8 @@ class Question:
 
     def _joinable(self, line: Line) -> list[list[int]]:
         """A line's groups by block, without those that have been told apart from an earlier one."""
-        events, origins = defaultdict(list), defaultdict(set)
+        events: dict[int, list[int]] = defaultdict(list)
+        origins: dict[int, set[Hashable]] = defaultdict(set)
         for group in (self._entries[member] for member in sorted(line.members)):
             if (taken := origins[self.block_of[group]]).isdisjoint(self._origins[group]):
                 taken |= self._origins[group]

@@ -10,6 +10,8 @@ from cdecr_hf.review.excerpts import Excerpt, Passage
 
 # A mark's brackets and number, and its share of the answer.
 TOKENS_A_MARK = 12
+# In an example, which has its marks already: what the estimate misses of one, and of its number in the answer.
+TOKENS_A_NUMBER = 4
 TOKENS_A_HEADING = 16
 # Names, numbers and spaced punctuation take more tokens than the estimate for plain English.
 TOKEN_MARGIN = 1.2
@@ -45,7 +47,8 @@ class Bundle(Generic[T]):
 
 def tokens_at_most(text: str) -> int:
     """With a margin, and with a token for each byte that a character takes beyond its first."""
-    return int(estimate_tokens(text) * TOKEN_MARGIN) + len(text.encode()) - len(text) + 1
+    further_bytes = len(text.encode()) - len(text)
+    return int(estimate_tokens(text) * TOKEN_MARGIN) + further_bytes + TOKENS_A_NUMBER * text.count("|") + 1
 
 
 def packed(excerpts: Iterable[Excerpt], subjects: Mapping[str, Hashable], room: Size) -> list[list[Excerpt]]:

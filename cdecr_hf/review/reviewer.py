@@ -138,7 +138,7 @@ class Reviewer:
                 if not (reply and reply.fault)
             }
             joining = Joining(groups_of(answers, selection, known or (), instructions.names), instructions)
-            return session.estimate(request.prompt for request in (*packs, *joining.questions()))
+            return session.estimate([pack.prompt for pack in packs] + [q.prompt for q in joining.questions()])
 
     def _prepare(
         self, documents: Sequence[Document], detected: Collection[str], known: Sequence[KnownEvent]
