@@ -21,7 +21,7 @@ from transformers.utils import cached_file, logging
 
 from cdecr_hf.documents import InputError, atomic_path
 from cdecr_hf.models.configuration import CdecrConfig
-from cdecr_hf.models.locating import locate
+from cdecr_hf.models.locating import HUB_OPTIONS, locate
 from cdecr_hf.models.model_card import model_card
 
 ADAPTER_FILE = "adapter.safetensors"
@@ -31,7 +31,6 @@ _EARLIER_REVISIONS = {
     "c2bcfe3769ee8a75b3c47e3ac7c5638061b2163be779e798f5a2f253a8d8b8e3": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     "12f121efa25173ea448fa80d3ed32166d35332793e1f24d13a310130df96428e": "a150876415327c80daeff35ca6f68f5ed8cf5c24",
 }
-_HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
 
 
 def load_model(load_full: Callable, name: str | Path, *args: Any, backbone: str | None = None, **options: Any) -> Any:
@@ -202,7 +201,7 @@ def quiet_loading() -> Iterator[None]:
 
 
 def _hub_options(options: dict[str, Any]) -> dict[str, Any]:
-    return {key: options[key] for key in _HUB_OPTIONS if key in options}
+    return {key: options[key] for key in HUB_OPTIONS if key in options}
 
 
 def _backbone_options(hub: dict[str, Any]) -> dict[str, Any]:

@@ -1,8 +1,9 @@
-"""Where the shipped checkpoints are."""
+"""What says where a checkpoint is."""
 
 from pathlib import Path
 
 SHIPPED = Path(__file__).parents[1] / "pretrained"
+HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
 
 
 def locate(name: str | Path) -> str:

@@ -23,7 +23,7 @@ from tokenizers import Tokenizer
 
 from cdecr_hf.documents import InputError
 from cdecr_hf.models.exported import ExportedNetworks, Files, array_in, cached, read_files
-from cdecr_hf.models.locating import locate
+from cdecr_hf.models.locating import HUB_OPTIONS, locate
 from cdecr_hf.models.tokens import PlainTokenizer
 
 logger = logging.getLogger(__name__)
@@ -38,7 +38,9 @@ class Export(NamedTuple):
 
 
 def load_export(name: str | Path, device: Any, precision: str | None, options: dict[str, Any]) -> Export | None:
-    """The checkpoint's export, if it is to run in int8 on the CPU."""
+    """The checkpoint's export, if it is to run in int8 on the CPU, as it is stored."""
+    if options.keys() - {"backbone", *HUB_OPTIONS}:
+        return None
     if precision not in (None, "int8") or (str(device) != "cpu" if device else _has_gpu()):
         return None
     settings, content = _identify(name, options)

@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from cdecr_hf.models import CdecrModel
 
 CHUNK_CHARACTERS = 400_000
+# The settings of an export that are not copied into the model's configuration.
 FIXED_SETTINGS = ("cross_encoder_config", "shares_windows")
 
 T = TypeVar("T")
@@ -87,7 +88,8 @@ class Resolver:
         """
         options = hub | {"backbone": backbone}
         if (export := load_export(name, device, precision, options)) is None:
-            return cls(*_torch_models().load(name, device, **options), precision, scorer)
+            model, tokenizer = _torch_models().load(name, device, **options)
+            return cls(model, tokenizer, precision, scorer)
         resolver = cls.__new__(cls)
         resolver._checkpoint, resolver._signature = (name, options), export.signature
         resolver._use(export.networks, export.tokenizer, scorer)

@@ -4,6 +4,7 @@
 
 import argparse
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
@@ -75,7 +76,8 @@ class _Parser(HfArgumentParser):
         unknown = re.match(r"unrecognized arguments: (-[\w-]+)", message)
         similar = unknown and get_close_matches(unknown[1], self._option_string_actions, n=1)
         advice = f"did you mean {similar[0]}?" if similar else "see --help"
-        self.exit(2, f"{self.prog}: {printable(message)}; {advice}\n")
+        print(f"{self.prog}: {printable(message)}; {advice}", file=sys.stderr)
+        raise SystemExit(2)
 
 
 def parse_arguments(argv: Sequence[str] | None = None) -> tuple[RunArguments, dict[str, Any]]:
