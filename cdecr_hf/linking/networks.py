@@ -28,16 +28,12 @@ def checkpoint_scorer(networks: Networks, tokenizer: PlainTokenizer) -> Scorer:
 
 
 class LinkerScorer:
-    def __init__(self, networks: Any) -> None:
-        if not hasattr(networks, "run"):
-            from cdecr_hf.models.runtime import TorchNetworks
-
-            networks = TorchNetworks(networks)
+    def __init__(self, networks: Networks) -> None:
         self.networks = networks
 
     def __call__(self, pairs: Pairs) -> np.ndarray:
         def score(start: int) -> np.ndarray:
-            return self.networks.run("link", *self.arrays(pairs[start : start + LINKER_BLOCK]))
+            return self.networks.run("link", *self.inputs(pairs[start : start + LINKER_BLOCK]))
 
         def work(job: range) -> np.ndarray:
             with mapping(self.networks) as start:
@@ -48,7 +44,7 @@ class LinkerScorer:
         done = _bar(sharded(work, jobs), "Linking", len(jobs), pairs.progress)
         return np.concatenate([np.empty(0, np.float32), *done])
 
-    def arrays(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
+    def inputs(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
         """The comparison of vectors, and the lexical features, for each of one or more pairs."""
         networks, table, size = self.networks, pairs.table, self.networks.batch_pairs
         assert table.evidence
@@ -60,11 +56,6 @@ class LinkerScorer:
             comparisons = start(compare, range(0, len(pairs), size))
             features = pair_features(table.evidence, networks.config.features, pairs.a, pairs.b)
             return np.concatenate(list(comparisons)), features
-
-    def inputs(self, pairs: Pairs) -> tuple[Any, ...]:
-        import torch
-
-        return tuple(torch.as_tensor(x, device=self.networks.model.device) for x in self.arrays(pairs))
 
 
 class CrossEncoderScorer:

@@ -33,7 +33,7 @@ def export(model: CdecrModel) -> Files:
         for step, inputs in _examples(model).items():
             graph = _graph(model, step, inputs)
             if step in BACKBONE_STEPS:
-                graph = _quantized(graph, per_token=getattr(model.config, "int8_per_token", False))
+                graph = _quantized(graph, per_token=model.config.int8_per_token)
             files |= _take_out_tables(graph.graph)
             files[f"{step}.onnx"] = graph.SerializeToString()
     return files

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from cdecr_hf.models.modeling import CdecrModel
 
@@ -53,11 +53,6 @@ def default_precision(device: torch.device, *, int8: bool) -> str:
     if device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
         return "bf16"
     return "int8" if int8 and device.type == "cpu" else "fp32"
-
-
-class Runtime:
-    def __init__(self, backbone: nn.Module, precision: str) -> None:
-        self.batch_tokens = CPU_TOKENS if backbone.device.type == "cpu" else GPU_TOKENS
 
 
 class TorchNetworks:

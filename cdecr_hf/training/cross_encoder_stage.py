@@ -15,7 +15,7 @@ from cdecr_hf.linking.retrieval import nearest
 from cdecr_hf.linking.scorers import Pairs, bounded_logit
 from cdecr_hf.models.collator import Collator, by_length
 from cdecr_hf.models.pairing import pairs_of
-from cdecr_hf.models.runtime import Runtime
+from cdecr_hf.models.runtime import TorchNetworks
 from cdecr_hf.training.data import IGNORED
 from cdecr_hf.training.mining import SUMMARY_SHARES, PairMiner
 from cdecr_hf.training.stage import Stage
@@ -49,7 +49,7 @@ class CrossEncoderStage(Stage):
         super().__init__(*args)
         assert self.model.cross_encoder
         self.collator = Collator(self.tokenizer, self.model.cross_encoder.config.max_tokens)
-        self.batch_tokens = Runtime(self.model.cross_encoder.backbone, "fp32").batch_tokens * 3 // 2
+        self.batch_tokens = TorchNetworks(self.model).batch_tokens * 3 // 2
         self.drawn, self.choose_by = pairs, choose_by
         if self.model.linker:
             self._mine_doubtful(neighbours, summary_shares)
@@ -75,7 +75,7 @@ class CrossEncoderStage(Stage):
         a, b = pairs_of(np.unique(np.concatenate([miner.near(picked, neighbours) for picked in picks])))
         self.same = (miner.mentions.label[a] == miner.mentions.label[b]).astype(np.float32)
         a, b, corpus = miner.rows[a], miner.rows[b], miner.mentions.corpus[a]
-        linked = LinkerScorer(self.model)(Pairs(miner.table, a, b))
+        linked = LinkerScorer(TorchNetworks(self.model))(Pairs(miner.table, a, b))
         self.pairs = [(miner.table.places[x], miner.table.places[y]) for x, y in zip(a, b, strict=True)]
         self.prior = self.model.config.blend[0] * bounded_logit(linked)
         # A few mentions are in most of the doubtful pairs, and would be all that is learnt.

@@ -13,7 +13,7 @@ from torch.nn import functional
 from cdecr_hf.models.collator import Collator, by_length
 from cdecr_hf.models.evidence import Evidence
 from cdecr_hf.models.features import pair_features
-from cdecr_hf.models.runtime import Runtime
+from cdecr_hf.models.runtime import TorchNetworks
 from cdecr_hf.models.shards import world
 from cdecr_hf.models.tags import UNKNOWN
 from cdecr_hf.models.windows import Place, Window, Windower
@@ -96,7 +96,7 @@ class EncoderStage(Stage):
         for position, example in enumerate(examples):
             positions_in.setdefault(self.places[example].window, []).append(position)
         windows, vectors, positions, tag_loss = list(positions_in), [], [], self.tensor(0.0)
-        budget = Runtime(self.model.encoder.backbone, "fp32").batch_tokens * 2 // 3
+        budget = TorchNetworks(self.model).batch_tokens * 2 // 3
         for indices in by_length([window.size for window in windows], budget):
             batch = [windows[index] for index in indices]
             here = [position for window in batch for position in positions_in[window]]

@@ -11,6 +11,7 @@ from cdecr_hf.linking import Pairs
 from cdecr_hf.linking.candidates import neighbour_keys
 from cdecr_hf.linking.networks import LINKER_BLOCK, LinkerScorer
 from cdecr_hf.models.pairing import pairs_of
+from cdecr_hf.models.runtime import TorchNetworks
 from cdecr_hf.models.shards import sharded
 from cdecr_hf.training.mining import PairMiner
 from cdecr_hf.training.samplers import related_runs
@@ -79,10 +80,10 @@ class LinkerStage(Stage):
     def _examples(self, miner: PairMiner, keys: np.ndarray) -> tuple[Tensor, ...]:
         """The linker's two inputs for these pairs of mentions, and their targets."""
         a, b = pairs_of(keys)
-        pairs = Pairs(miner.table, miner.rows[a], miner.rows[b])
+        pairs, scorer = Pairs(miner.table, miner.rows[a], miner.rows[b]), LinkerScorer(TorchNetworks(self.model))
 
         def inputs(start: int) -> tuple[Tensor, ...]:
-            return tuple(x.cpu() for x in LinkerScorer(self.model).inputs(pairs[start : start + LINKER_BLOCK]))
+            return tuple(map(torch.from_numpy, scorer.inputs(pairs[start : start + LINKER_BLOCK])))
 
         columns = map(torch.cat, zip(*sharded(inputs, range(0, len(a), LINKER_BLOCK)), strict=True))
         return *columns, torch.from_numpy(miner.mentions.targets(a, b, self.balance))

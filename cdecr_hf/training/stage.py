@@ -10,6 +10,7 @@ from transformers import EarlyStoppingCallback, Trainer, TrainerCallback, Traini
 
 from cdecr_hf.linking.networks import LinkerScorer
 from cdecr_hf.models import CdecrModel
+from cdecr_hf.models.runtime import TorchNetworks
 from cdecr_hf.models.shards import world
 from cdecr_hf.resolve.resolver import Resolver
 from cdecr_hf.training.data import Data
@@ -58,7 +59,7 @@ class Stage(nn.Module):
 
     def resolver(self) -> Resolver:
         """Only the stage that trains a cross-encoder asks it: before that it knows nothing, and takes long."""
-        scorer = None if "cross_encoder" in self.parts else LinkerScorer(self.model)
+        scorer = None if "cross_encoder" in self.parts else LinkerScorer(TorchNetworks(self.model))
         return Resolver(self.model, self.tokenizer, self.precision, scorer)
 
     def tensor(self, values: Any) -> Tensor:
