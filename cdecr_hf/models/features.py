@@ -7,7 +7,7 @@ import numpy as np
 
 from cdecr_hf.language.words import KINDS, NAMES
 from cdecr_hf.models.evidence import Evidence
-from cdecr_hf.models.lexical import BUCKETS, block_sums
+from cdecr_hf.models.lexical import BUCKETS, entries
 
 DAY_STEPS = (1, 3, 7, 30, 180)
 MANY_NAMES = 3
@@ -115,7 +115,10 @@ def pair_features(evidence: Evidence, names: Sequence[str], a: np.ndarray, b: np
 def _both_have(evidence: Evidence, a: np.ndarray, b: np.ndarray, name: str) -> np.ndarray:
     bag, rows = evidence.bag(name, np.concatenate([a, b]))
     distinct, inverse = np.unique(rows, return_inverse=True)
-    return np.logical_and(*np.split((block_sums(bag[distinct]) > 0)[inverse], 2))
+    row, at = entries(bag, distinct)
+    has = np.zeros((len(distinct), bag.shape[1] // BUCKETS), bool)
+    has[row, bag.indices[at] // BUCKETS] = True
+    return has[inverse[: len(a)]] & has[inverse[len(a) :]]
 
 
 def _absent(evidence: Evidence, a: np.ndarray, b: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -126,12 +129,14 @@ def _absent(evidence: Evidence, a: np.ndarray, b: np.ndarray, name: str) -> tupl
     keys = rows.astype(np.int64) * documents + evidence.document[np.concatenate([b, a])]
     keys, inverse = np.unique(keys, return_inverse=True)
     rows, others = np.divmod(keys, documents)
-    entries = bag[rows][:, BUCKETS:].tocoo()
-    kinds, buckets = np.divmod(entries.col + BUCKETS, BUCKETS)
-    lacking = evidence.of_documents["document"][others[entries.row], buckets] == 0 if entries.nnz else np.zeros(0)
-    cells, shape = entries.row * len(KINDS) + kinds, (len(keys), len(KINDS))
+    key, at = entries(bag, rows)
+    special = bag.indices[at] >= BUCKETS
+    key, at = key[special], at[special]
+    kinds, buckets = np.divmod(bag.indices[at], BUCKETS)
+    lacking = evidence.of_documents["document"][others[key], buckets] == 0 if len(at) else np.zeros(0)
+    cells, shape = key * len(KINDS) + kinds, (len(keys), len(KINDS))
     share, count = (
         np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape)[inverse].reshape(2, len(a), len(KINDS))
-        for weights in (lacking * entries.data**2, lacking)
+        for weights in (lacking * bag.data[at] ** 2, lacking)
     )
     return share, count

@@ -14,6 +14,8 @@ from cdecr_hf.models.pairing import pair_keys, pairs_of
 BUCKETS = 1 << 18
 # A word with this share of the highest IDF is in about 3% of the training articles.
 RARE = 0.76
+# Clustering asks about a few pairs many times. Up to this many entries, SciPy spends most of its time on checks.
+FEW_ENTRIES = 5000
 
 
 @lru_cache(maxsize=1 << 18)
@@ -68,7 +70,30 @@ def cosines(table: sparse.csr_array, a: np.ndarray, b: np.ndarray) -> np.ndarray
         return np.zeros((len(a), table.shape[1] // BUCKETS), np.float32)
     keys, inverse = np.unique(pair_keys(a, b), return_inverse=True)
     a, b = pairs_of(keys)
+    if (table.indptr[a + 1] - table.indptr[a]).sum() <= FEW_ENTRIES:
+        return _few_cosines(table, a, b)[inverse]
     return block_sums(table[a].multiply(table[b]))[inverse]
+
+
+def _few_cosines(table: sparse.csr_array, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    (pair, left), (other_pair, right) = entries(table, a), entries(table, b)
+    keys = pair << 32 | table.indices[left], other_pair << 32 | table.indices[right]
+    _, x, y = np.intersect1d(*keys, assume_unique=True, return_indices=True)
+    blocks = table.shape[1] // BUCKETS
+    cells = pair[x] * blocks + table.indices[left[x]] // BUCKETS
+    sums = np.bincount(cells, table.data[left[x]] * table.data[right[y]], len(a) * blocks)
+    return sums.reshape(-1, blocks).astype(np.float32)
+
+
+def entries(table: sparse.csr_array, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each entry of these rows: which of them it is in, and its place in the table's `indices` and `data`.
+
+    Indexing the table instead takes a tenth of a millisecond however few the rows are.
+    """
+    starts = table.indptr[rows]
+    sizes = table.indptr[rows + 1] - starts
+    earlier = sizes.cumsum() - sizes
+    return np.repeat(np.arange(len(rows)), sizes), np.arange(sizes.sum()) + np.repeat(starts - earlier, sizes)
 
 
 def inverse_document_frequency(texts: Iterable[str]) -> np.ndarray:
