@@ -12,9 +12,9 @@ from cdecr_hf.resolve.repeats import Repeats
 from tests import tiny
 
 ARTICLES = [replace(document, mentions=None, annotated=None) for document in tiny.articles(4, seed=7)]
-OWN = "Then a blaze."
+TITLE, OWN = "A strong quake shook the mill at dawn.", "Then a blaze."
 ORIGINAL = Document("original", " ".join(document.text for document in ARTICLES[:4]), date="2020-03-01")
-COPY = Document("copy", f"{ORIGINAL.text.split('. ', 1)[1]} {OWN}", date="2020-03-02", title="A strong quake")
+COPY = Document("copy", f"{ORIGINAL.text.split('. ', 1)[1]} {OWN}", date="2020-03-02", title=TITLE)
 
 
 @pytest.fixture(scope="module")
