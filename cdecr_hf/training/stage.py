@@ -30,6 +30,9 @@ class Stage(nn.Module):
         self.accumulation = args.gradient_accumulation_steps
         self.precision = "bf16" if args.bf16 else "fp32"
         self.progress = args.should_log and not args.disable_tqdm
+        # On a CPU, fused attention is several times slower to train in bf16 than plain attention.
+        for backbone in self.backbones() if args.bf16 and model.device.type == "cpu" else ():
+            backbone.set_attn_implementation("eager")
 
     def epoch(self, number: int, random: np.random.Generator) -> np.ndarray:
         """The examples of one epoch in order: the same in every process, and as many in every epoch."""
