@@ -60,7 +60,7 @@ def llm_from(args: argparse.Namespace) -> tuple[Reviewer | None, Summarizer | No
     options = {name.removeprefix("llm_"): value for name, value in _given(args, *_REVIEW_OPTIONS, "llm_budget").items()}
     if "guidelines" in options:
         options["guidelines"] = _guidelines(Path(options["guidelines"]))
-    return Reviewer(args.llm, **llm_options(args), **options), None
+    return Reviewer(args.llm, **_llm_options(args), **options), None
 
 
 def _refuse(args: argparse.Namespace, names: Iterable[str], why: str) -> None:
@@ -76,10 +76,10 @@ def _guidelines(path: Path) -> str:
 
 
 def summarizer_from(args: argparse.Namespace) -> Summarizer:
-    return Summarizer(args.llm, **llm_options(args), **_given(args, *_SUMMARY_OPTIONS))
+    return Summarizer(args.llm, **_llm_options(args), **_given(args, *_SUMMARY_OPTIONS))
 
 
-def llm_options(args: argparse.Namespace) -> dict[str, Any]:
+def _llm_options(args: argparse.Namespace) -> dict[str, Any]:
     """The keywords for `LLM`."""
     return _given(args, *_LLM_OPTIONS) | ({} if args.api_key_env is None else {"api_key": key_from(args.api_key_env)})
 

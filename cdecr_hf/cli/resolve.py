@@ -57,12 +57,12 @@ def run(args: argparse.Namespace) -> int:
     # Bad input is refused before the model loads; but only the model knows all the records that are to be skipped.
     stream, load = read_inputs(args, RESOLVED), cache(partial(resolver_from, args))
     stream = as_documents(stream, check=load().check if args.skip_bad else None)
-    if args.dry_run:
-        return _estimate(Spool(stream), load(), reviewer, summarizer, args)
     if args.store is not None:
         return _add_to_store(stream, load, reviewer, summarizer, args)
     documents: Sequence[Document] = Spool(stream)
     resolver, progress = load(), not args.quiet and rank == 0
+    if args.dry_run:
+        return _estimate(documents, resolver, reviewer, summarizer, args)
     failed = 0
     if summarizer:
         summarized = summarize_for(resolver, summarizer, documents, args.llm_budget, progress=progress)
@@ -89,10 +89,6 @@ def _estimate(
     summarizer: Summarizer | None,
     args: argparse.Namespace,
 ) -> int:
-    if args.store is not None:
-        from cdecr_hf.resolve.store import EventStore
-
-        documents = Spool(documents[n] for n in EventStore(args.store).unknown(documents, replace=args.replace))
     if reviewer:
         print(estimate_review(resolver, reviewer, documents, progress=not args.quiet, **_linking_options(args)))
     if summarizer:
@@ -114,6 +110,8 @@ def _add_to_store(
     documents = Spool(store.admitted(stream) if args.skip_bad and not args.replace else stream)
     unknown = store.unknown(documents, replace=args.replace)
     resolver = load()
+    if args.dry_run:
+        return _estimate(Spool(documents[position] for position in unknown), resolver, reviewer, summarizer, args)
     if summarizer and unknown:
         store.check_model(resolver)
         new = [documents[position] for position in unknown]

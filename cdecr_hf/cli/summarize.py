@@ -8,6 +8,7 @@ from cdecr_hf.cli.llm import add_llm_arguments, summarizer_from
 from cdecr_hf.cli.model import add_model_arguments, resolver_from
 from cdecr_hf.documents import write_documents
 from cdecr_hf.documents.errors import printable
+from cdecr_hf.documents.outputs import check_gold_is_kept
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     summarizer = summarizer_from(args)
     documents = list(read_inputs(args))
+    check_gold_is_kept(args.output, {document.id for document in documents})
     if any(document.mentions is None for document in documents):
         documents = resolver_from(args).detect(documents, progress=not args.quiet)
     if args.dry_run:

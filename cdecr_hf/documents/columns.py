@@ -84,6 +84,8 @@ class Columns:
     def rename(self, record: Mapping[str, Any]) -> dict[str, Any]:
         """The record under the format's names. A column that has to give way is kept as `source_NAME`."""
         record = self._with_paths(record)
+        if record.get("text", "") is None and "text" not in self.chosen:
+            record = _without_unused_text(record)
         plan = self._plan(tuple(record))
         self._check_text(record, plan)
         renamed = {"text": ""} | {new: record[old] for new, old in plan.items()}
@@ -176,6 +178,13 @@ class Columns:
 
 def is_prose(value: Any) -> bool:
     return isinstance(value, str) and _word_count(value) >= _PROSE_WORDS
+
+
+def _without_unused_text(record: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A null "text" gives way to an article under another usual name, such as "maintext"."""
+    if any(obvious_field(name) == "text" and _word_count(value) >= _PROSE_WORDS for name, value in record.items()):
+        return {name: value for name, value in record.items() if name != "text"}
+    return record
 
 
 def _step(value: Any, key: str) -> Any:

@@ -7,10 +7,10 @@ from typing import Any
 
 from cdecr_hf.documents.errors import InputError, shown
 from cdecr_hf.documents.values import json_value
-from cdecr_hf.language.dates import NO_DATE
+from cdecr_hf.language.calendar import NO_DATE
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d($|[T ])", re.ASCII)
-_UNIX_TIME = re.compile(r"(1\d{9})(\d{3})?", re.ASCII)
+_UNIX_TIME = re.compile(r"(1\d{9})(\d{3})?(\.\d+)?", re.ASCII)
 _MAX_LENGTH = 100
 _NUMERIC = re.compile(r"\s*(\d\d?)[/.-](\d\d?)[/.-]\d{4}\b", re.ASCII)
 _MONTHS = 12

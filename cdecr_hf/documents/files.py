@@ -136,7 +136,7 @@ def _entries(file: _File, columns: Columns, encoding: str) -> Iterator[Entry]:
         return
     with opened(file.path, encoding) as text:
         if file.format == "txt":
-            yield Entry(name, text.read(MAX_TEXT + 1), text_record, has_columns=False)
+            yield Entry(name, text.read(MAX_TEXT + 1), partial(text_record, chosen=columns.chosen), has_columns=False)
         elif file.format in ("csv", "tsv"):
             yield from csv_entries(text, name, columns, "," if file.format == "csv" else "\t")
         else:

@@ -10,15 +10,18 @@ from cdecr_hf.documents.columns import fallback_columns
 
 def outlet_and_address(record: Mapping[str, Any]) -> tuple[str | None, str | None]:
     """A record's source and url. Without a source, the address's host serves."""
-    url = next(filter(None, (_name(record[name]) for name in fallback_columns("url", tuple(record)))), None)
-    source = next(filter(None, (_name(record[name]) for name in fallback_columns("source", tuple(record)))), None)
-    return source or _host(url), url
+    url = _first("url", record)
+    return _first("source", record) or _host(url), url
 
 
-def _name(value: Any) -> str | None:
-    if isinstance(value, Mapping):  # NewsAPI has {"id", "name"}, and feeds have {"href", "title"}.
-        value = value.get("name") or value.get("title")
-    return value.strip() or None if isinstance(value, str) else None
+def _first(field: str, record: Mapping[str, Any]) -> str | None:
+    for name in fallback_columns(field, tuple(record)):
+        value = record[name]
+        if isinstance(value, dict):  # NewsAPI has {"id", "name"}, and feeds have {"href", "title"}.
+            value = value.get("name") or value.get("title")
+        if isinstance(value, str) and value.strip():
+            return value.strip()
+    return None
 
 
 def _host(url: str | None) -> str | None:

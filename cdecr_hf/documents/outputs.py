@@ -3,7 +3,7 @@
 import csv
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from functools import partial
 from itertools import islice
@@ -64,6 +64,21 @@ def check_output(
             raise lossy_replacement(path)
     elif not (_holds(_is_placeholder, path) or _holds(kind.is_earlier, path)):
         raise InputError(f"{path} exists, and does not hold {kind.name}; name another file, or delete it first")
+
+
+def check_gold_is_kept(path: str | Path | None, ids: Container[str]) -> None:
+    """After `check_output`: refuse to write summaries of the documents `ids` over the gold labels of others.
+
+    A file that has such summaries already is an earlier output.
+    """
+    if not path or path == "-" or is_stream(path) or output_ending(path) not in JSON_ENDINGS:
+        return
+    with_gold = []
+    with suppress(InputError):  # There is no file, or only a placeholder.
+        with_gold = [record for record in _records(Path(path)) if not _has_no_gold(record)]
+    is_earlier = any("summary_model" in mention for record in with_gold for mention in _mentions(record))
+    if not is_earlier and any("id" in record and str(record["id"]) not in ids for record in with_gold):
+        raise InputError(f"{path} holds the gold labels of other documents; name another file, or delete it first")
 
 
 def lossy_replacement(path: str | Path) -> InputError:
@@ -154,7 +169,8 @@ def _mentions(record: Any) -> list[dict[str, Any]]:
 
 
 def _is_predicted(mention: dict[str, Any]) -> bool:
-    return "cluster" in mention and (mention.get("confidence") is not None or bool(mention.get("description")))
+    """Only a confidence tells a prediction from a gold label, which may have a description too."""
+    return "cluster" in mention and mention.get("confidence") is not None
 
 
 def _has_no_gold(record: Any) -> bool:

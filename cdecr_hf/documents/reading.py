@@ -17,7 +17,7 @@ from cdecr_hf.documents.entries import Entry, Source, table_record
 from cdecr_hf.documents.errors import InputError, located, shown
 from cdecr_hf.documents.files import file_sources
 from cdecr_hf.documents.outputs import REFUSED, check_output, output_path
-from cdecr_hf.documents.records import from_record, title_mentions_of, to_record
+from cdecr_hf.documents.records import from_record, title_mentions_from, to_record
 from cdecr_hf.documents.wrappers import wrapped_records
 
 log = logging.getLogger(__name__)
@@ -93,26 +93,26 @@ class _Records:
         self._orders: set[bool | None] = set()
         self._may_look_ahead = source.repeatable
 
-    def entries(self) -> Iterator[Entry]:
-        """The source's entries, with those of a wrapped list in the place of its wrapper."""
+    def items(self) -> Iterator[tuple[Entry, Any]]:
+        """Each entry with its parsed value, or its `InputError`. A wrapped list takes the place of its wrapper."""
         for entry in self.source.entries():
             try:
                 item = entry.parse(entry.raw)
                 inner = wrapped_records(item, self.columns) if entry.has_columns else None
             except InputError as error:
-                yield entry._replace(parse=partial(_fail, error))
-                continue
+                item, inner = error, None
             if inner is None:
-                yield entry._replace(parse=partial(_given, item))
+                yield entry, item
             else:
-                yield from (Entry(f"{entry.place}, item {n}", record) for n, record in enumerate(inner, 1))
+                yield from ((Entry(f"{entry.place}, item {n}", record), record) for n, record in enumerate(inner, 1))
 
-    def record(self, entry: Entry) -> Mapping[str, Any]:
-        item = entry.parse(entry.raw)
+    def record(self, entry: Entry, item: Any) -> Mapping[str, Any]:
+        if isinstance(item, InputError):
+            raise item
         if isinstance(item, Mapping):
             record = self.columns.rename(item) if entry.has_columns else item
-            dates = ["date"] if "date" in record else fallback_columns("date", tuple(record))
-            self._orders.update(has_day_first(record[name]) for name in dates)
+            for name in ["date"] if "date" in record else fallback_columns("date", tuple(record)):
+                self._orders.add(has_day_first(record[name]))
             return record
         if isinstance(item, str):
             return {"text": item}
@@ -128,19 +128,11 @@ class _Records:
         if self._may_look_ahead:
             self._may_look_ahead = False
             with suppress(InputError):  # Faults are reported in their turn.
-                for entry in self.entries():
+                for entry, item in self.items():
                     with suppress(InputError):
-                        self.record(entry)
+                        self.record(entry, item)
         orders = self._orders - {None}
         return orders.pop() if len(orders) == 1 else None
-
-
-def _given(item: Any, raw: Any) -> Any:
-    return item
-
-
-def _fail(error: InputError, raw: Any) -> Any:
-    raise error
 
 
 class _Checker:
@@ -178,9 +170,9 @@ class _Checker:
                 scratch = stack.enter_context(output_path(self.skip_bad))
                 bad = stack.enter_context(scratch.open("w", encoding="utf-8"))
             for records in (_Records(source, self.columns) for source in sources):
-                for entry in records.entries():
+                for entry, item in records.items():
                     try:
-                        document = self._document(entry, records)
+                        document = self._document(entry, records.record(entry, item), records.day_first)
                     except InputError as error:
                         if self.skip_bad is None:
                             raise InputError(f"{entry.place}: {error}") from None
@@ -202,8 +194,7 @@ class _Checker:
         if any(self.columns.used[field] != field for field in fields):
             log.info("Columns read: %s", ", ".join(f"{shown(self.columns.used[field])} as {field}" for field in fields))
 
-    def _document(self, entry: Entry, records: _Records) -> Document:
-        record = records.record(entry)
+    def _document(self, entry: Entry, record: Mapping[str, Any], day_first: Callable[[], bool | None]) -> Document:
         file = entry.raw.file if isinstance(entry.raw, Document) else None
         if entry.id and record.get("id") is None:
             record, file = {**record, "id": entry.id}, entry.file
@@ -211,13 +202,13 @@ class _Checker:
         try:
             document = read()
         except AmbiguousDateError:
-            document = read(day_first=records.day_first())
+            document = read(day_first=day_first())
         if file:
             document = replace(document, file=file)
         marked = document.extra.get("title_mentions")
         if isinstance(marked, list) and any(isinstance(item, dict) and "start" in item for item in marked):
             with located('"title_mentions"'):  # They are meant as the format's, so say what is wrong with them.
-                title_mentions_of(document, marked)
+                title_mentions_from(marked, document.id, document.title, document.mentions)
         if document.id in self.places:
             raise InputError(f"the document id {shown(document.id)} is repeated; {self.places[document.id]} has it too")
         for check in self.checks:

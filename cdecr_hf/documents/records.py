@@ -29,6 +29,8 @@ from cdecr_hf.documents.values import MAX_TEXT, is_missing
 _STORY_FIELDS = ("story", "duplicate_of")
 _STORY_ID = re.compile(r"s[1-9]\d*", re.ASCII)
 
+Mentions = tuple[Mention, ...] | None
+
 
 def from_record(
     record: Mapping[str, Any],
@@ -45,20 +47,23 @@ def from_record(
     fallback_date = None if "date" in record else _fallback_date(record, date_format, day_first)
     title = label(record.get("title"), '"title"')
     document_id = label(record.get("id"), '"id"') or _made_id(text or title or "", date, occurrences)
-    mentions = sequence(record.get("mentions"), '"mentions"')
-    document = Document(
+    marked = sequence(record.get("mentions"), '"mentions"')
+    mentions = None if marked is None else mentions_from_records(marked, text, document_id)
+    extra = unknown_fields(record, FIELDS)
+    shared = _take_shared_fields(extra, document_id, title, mentions) if extra else {}
+    return Document(
         id=document_id,
         text=text,
         date=date or fallback_date,
         title=title,
-        mentions=None if mentions is None else mentions_from_records(mentions, text, document_id),
+        mentions=mentions,
         sentences=spans(record.get("sentences"), "sentences", len(text)),
         annotated=spans(record.get("annotated"), "annotated", len(text)),
         topic=label(record.get("topic"), '"topic"'),
         subtopic=label(record.get("subtopic"), '"subtopic"'),
-        extra=unknown_fields(record, FIELDS),
+        extra=extra and without_fields(extra, shared),
+        **shared,
     )
-    return _with_shared_fields(document) if document.extra else document
 
 
 def to_record(document: Document) -> dict[str, Any]:
@@ -93,12 +98,12 @@ def without_story(document: Document) -> Document:
     return replace(document, story=None, duplicate_of=None, extra=extra)
 
 
-def title_mentions_of(document: Document, records: Any) -> tuple[Mention, ...]:
+def title_mentions_from(records: Any, document_id: str, title: str | None, in_text: Mentions) -> tuple[Mention, ...]:
     """Check the records of a document's `title_mentions`."""
-    if document.title is None or document.mentions is None:
+    if title is None or in_text is None:
         raise InputError('they need a "title" and "mentions" beside them')
-    mentions = mentions_from_records(sequence(records, "they") or (), document.title, f"{document.id}-title")
-    if repeated := {m.id for m in mentions} & {m.id for m in document.mentions}:
+    mentions = mentions_from_records(sequence(records, "they") or (), title, f"{document_id}-title")
+    if repeated := {m.id for m in mentions} & {m.id for m in in_text}:
         raise InputError(f"the mention id {shown(min(repeated))} is repeated")
     return mentions
 
@@ -133,21 +138,24 @@ def _is_resolved(document: Document) -> bool:
     return mentions is not None and all(m.confidence is not None or m.description for m in mentions)
 
 
-def _with_shared_fields(document: Document) -> Document:
+def _take_shared_fields(
+    extra: dict[str, Any], document_id: str, title: str | None, mentions: Mentions
+) -> dict[str, Any]:
     """Take from `extra` the fields whose names users' data also has for its own ends, with any JSON value.
 
     A value that cannot be the format's stays in `extra`, and so does a source or url under another name.
     """
-    extra = dict(document.extra)
     found: dict[str, Any] = {name: shared_string(extra.get(name), name) for name in _STORY_FIELDS}
     found["source"], found["url"] = outlet_and_address(extra)
     found = {name: value for name, value in found.items() if value}
-    extra = {name: value for name, value in extra.items() if name not in found or value != found[name]}
-    with suppress(InputError):
-        if extra.get("title_mentions"):
-            found["title_mentions"] = title_mentions_of(document, extra["title_mentions"])
+    for name, value in found.items():
+        if extra.get(name) == value:
+            del extra[name]
+    if records := extra.get("title_mentions"):
+        with suppress(InputError):
+            found["title_mentions"] = title_mentions_from(records, document_id, title, mentions)
             del extra["title_mentions"]
-    return replace(document, **found, extra=without_fields(extra, found))
+    return found
 
 
 def _made_id(text: str, date: str | None, occurrences: Counter[str] | None) -> str:

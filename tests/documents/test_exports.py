@@ -73,6 +73,11 @@ def test_a_null_text_is_empty_and_paragraphs_are_joined(save):
     assert read("text", "a.parquet", text_column="prose") == ["", "a"]
 
 
+def test_a_null_text_gives_way_to_the_article_beside_it():
+    records = [{"text": None, "maintext": QUAKE}, {"text": None, "story": "s1"}, {"text": "", "body": QUAKE}]
+    assert [document.text for document in as_documents(records)] == [QUAKE, "", ""]
+
+
 def test_headlines_need_no_text_unless_another_field_seems_to_hold_it(save):
     headlines = {"articles": [{"url": "https://post.example/1", "title": QUAKE, "seendate": "20240301T101500Z"}]}
     (document,) = read_documents(save("a.json", json.dumps(headlines)))
@@ -119,8 +124,9 @@ def test_files_of_one_name_in_different_folders_are_both_kept(save):
         read("id", "monday", "monday")
 
 
-def test_front_matter_gives_fields_and_is_no_part_of_the_text(save):
-    source = "---\r\ntitle: 'Quake: 9 dead'\r\ndate: 2013-07-02\r\nid: 7\r\ntags: [a]\r\n---\r\n" + QUAKE
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_front_matter_gives_fields_and_is_no_part_of_the_text(save, end):
+    source = end.join(["---", "title: 'Quake: 9 dead'", "date: 2013-07-02", "id: 7", "tags: [a]", "---", QUAKE])
     expected = Document("a.md", QUAKE, "2013-07-02", "Quake: 9 dead", extra={"source_id": "7", "tags": ["a"]})
     assert list(read_documents(save("a.md", source))) == [expected]
     assert read("text", save("b.md", rules := "---\nA quake hit.\n---\nMore.")) == [rules]
@@ -128,11 +134,19 @@ def test_front_matter_gives_fields_and_is_no_part_of_the_text(save):
         read("text", save("c.md", "---\na: &a [x]\nb: [*a, *a]\n---\n"))
 
 
+def test_column_options_reach_front_matter(save):
+    save("a.md", f"---\npublished: true\nday: 2013-07-02\n---\n{QUAKE}")
+    with pytest.raises(InputError, match="--date-column ''"):
+        read("date", "a.md")
+    assert read("date", "a.md", date_column="") + read("date", "a.md", date_column="day") == [None, "2013-07-02"]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("separator", ["   1 of 2 DOCUMENTS", "End of Document", "Document 1 of 2"])
-def test_an_export_of_several_articles_is_not_one_document(save, separator):
+def test_an_export_of_several_articles_is_not_one_document(save, separator, end):
     with pytest.raises(InputError, match="holds several articles"):
-        read("text", save("a.txt", f"{separator}\r\n{QUAKE}\r\n" * 2))
-    assert len(read("text", save("a.txt", f"{separator}\r\n{QUAKE}\r\n"))) == 1
+        read("text", save("a.txt", f"{separator}{end}{QUAKE}{end}" * 2))
+    assert len(read("text", save("a.txt", f"{separator}{end}{QUAKE}{end}"))) == 1
 
 
 @pytest.mark.parametrize("row", ["https://example.org/a\tnull\tnull\tarticle", f"1,{QUAKE}"])

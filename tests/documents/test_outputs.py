@@ -1,18 +1,20 @@
 """No command destroys a file. The refusals come before the model loads, so none is needed here."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from cdecr_hf.cli import main
 from cdecr_hf.documents import Document, InputError, Mention, check_output, write_documents
-from cdecr_hf.documents.outputs import CHANGES, DOCUMENTS, REFUSED, REPORT, RESOLVED, table
+from cdecr_hf.documents.outputs import CHANGES, DOCUMENTS, REFUSED, REPORT, RESOLVED, check_gold_is_kept, table
 from cdecr_hf.documents.writing import write_table
 from cdecr_hf.report import write_report
 
 FIRE = Document("a", "A fire.", mentions=(Mention("m", 2, 6, "e1", confidence=0.5),))
 GOLD = Document("a", "A fire.", mentions=(Mention("m", 2, 6, "fire"),))
+DESCRIBED = Document("a", "A fire.", mentions=(Mention("m", 2, 6, "e1", description="The mill burns"),))
 STORE_PARTS = ["k/events.sqlite", "k/events.sqlite-wal", "k/writer.lock", "k/index/1.faiss"]
 
 
@@ -28,6 +30,7 @@ def files(save):
     save("key.conll", "#begin document (a)\na 0 0 Fire (1)\n#end document\n")
     save("page.html", "<!doctype html><p>A fire.")
     write_documents([GOLD], "gold.jsonl")
+    write_documents([DESCRIBED], "described.jsonl")
     write_documents([FIRE], "events.jsonl")
     Path("link.jsonl").symlink_to("k/events.sqlite")
 
@@ -50,6 +53,9 @@ def contents():
         ("report events.jsonl --output page.html", "does not hold a report"),
         ("report events.jsonl --output events.jsonl", "is an input"),
         ("resolve gold.jsonl --output ./gold.jsonl", "is an input"),
+        ("resolve described.jsonl --output described.jsonl", "is an input"),
+        ("resolve arts --output described.jsonl", "does not hold resolved documents"),
+        ("summarize arts --llm m --dry-run --output gold.jsonl", "gold labels of other documents"),
         ("resolve articles.csv --output articles.csv", "is an input"),
         ("resolve wrapped.json --output wrapped.json", "is an input"),
         ("resolve articles.jsonl --output articles.jsonl --skip-bad bad.jsonl", "is an input"),
@@ -94,10 +100,27 @@ def test_an_input_may_be_replaced_where_nothing_is_lost():
         check_output("gold.jsonl", RESOLVED, ["gold.jsonl"])
 
 
+def test_summaries_may_replace_earlier_summaries_or_their_own_gold():
+    mention = replace(GOLD.mentions[0], extra={"summary_model": "m"})
+    write_documents([replace(GOLD, mentions=(mention,))], "summarized.jsonl")
+    for name in ("summarized.jsonl", "events.jsonl", "new.jsonl"):
+        check_gold_is_kept(name, {"b"})
+    check_gold_is_kept("gold.jsonl", {"a"})
+
+
 @pytest.mark.parametrize("write", [write_documents, write_report])
 def test_python_does_not_write_over_a_store_either(write):
     with pytest.raises(InputError, match="a part of the event store"):
         write([FIRE], "link.jsonl")
+
+
+@pytest.mark.parametrize("flags", ["", "--llm m --dry-run --cache-dir cache"])
+def test_skip_bad_takes_what_the_store_would_refuse(tiny_checkpoint, flags):
+    options = ["--store", "events", "--model", str(tiny_checkpoint), "--quiet"]
+    assert main(["resolve", "events.jsonl", *options]) == 0
+    write_documents([replace(FIRE, title="Changed"), replace(FIRE, id="b")], "next.jsonl")
+    assert main(["resolve", "next.jsonl", *options, *flags.split(), "--skip-bad", "bad.jsonl"]) == 0
+    assert "another title" in Path("bad.jsonl").read_text()
 
 
 def test_a_placeholder_may_be_replaced_but_not_a_short_article(save):

@@ -194,3 +194,10 @@ def test_no_option_overwrites_articles_or_results(save, options):
 def test_importing_the_format_loads_no_heavy_library():
     code = "import sys, cdecr_hf.cli.inputs; print(*{'torch', 'numpy', 'pyarrow', 'datasets'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_a_bad_line_or_a_bad_wrapped_record_costs_only_itself(save, tmp_path):
+    name = save("a.jsonl", '{"articles": [{"text": "a"}, 7]}\n{"text": \n"b"')
+    assert [document.text for document in read_documents(name, skip_bad="bad.jsonl")] == ["a", "b"]
+    places = [json.loads(line)["place"] for line in (tmp_path / "bad.jsonl").read_text().splitlines()]
+    assert places == ["a.jsonl, line 1, item 2", "a.jsonl, line 2"]

@@ -107,3 +107,8 @@ def test_stored_records_may_hold_anything_under_the_newer_names(name, value):
 def test_wrong_title_mentions_are_refused():
     with pytest.raises(InputError, match=r'"title_mentions": mentions\[0\] ends at 9'):
         one({"text": "", "title": "Fire", "mentions": [], "title_mentions": [{"start": 0, "end": 9}]})
+
+
+def test_a_chosen_outlet_is_found_in_front_matter(save):
+    (document,) = read_documents(save("a.md", "---\npaper: Post\nsource: wire\n---\nA fire."), source_column="paper")
+    assert (document.source, document.extra) == ("Post", {"source_source": "wire"})
