@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -55,9 +54,13 @@ class MentionEncoder:
     def each(self, chunks: Iterable[Sequence[Document]]) -> Iterator[Encoded]:
         """Encode chunk after chunk. Other threads run the networks on one while the caller works on the one before."""
         with mapping(self.networks) as start:
-            started = ((c, start(partial(self._run, c), self._batches(c))) for c in map(self._prepare, chunks))
-            for (chunk, found), _ in pairwise(chain(started, [None])):
-                yield self._finish(chunk, found)
+            under_way = []
+            for chunk in map(self._prepare, chunks):
+                under_way.append((chunk, start(partial(self._run, chunk), self._batches(chunk))))
+                if len(under_way) > 1:
+                    yield self._finish(*under_way.pop(0))
+            if under_way:
+                yield self._finish(*under_way.pop())
 
     def _readable(self, document: Document) -> Document:
         """The document without its markup. Nothing is detected in one that is not English."""

@@ -1,35 +1,33 @@
 """The whole job behind one object: detect, encode, retrieve, score pairs, cluster."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from importlib import import_module
-from itertools import chain, starmap
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from tqdm.auto import tqdm
 
 from cdecr_hf.documents import Document, as_documents
-from cdecr_hf.documents.digest import digest
 from cdecr_hf.documents.prose import as_prose
 from cdecr_hf.documents.spool import Spool
 from cdecr_hf.hub import repository
 from cdecr_hf.linking import Links, MentionTable, Rules, Scorer, link
 from cdecr_hf.linking.networks import checkpoint_scorer
-from cdecr_hf.linking.rules import boilerplate
 from cdecr_hf.linking.window import check_window, neighbours_within
 from cdecr_hf.models.evidence import Evidence
 from cdecr_hf.models.networks import Networks
-from cdecr_hf.models.shards import sharded, world
 from cdecr_hf.models.tokens import PlainTokenizer
 from cdecr_hf.models.windows import Windower
+from cdecr_hf.resolve.chunks import OnDemand, read_in_chunks
 from cdecr_hf.resolve.encoding import MentionEncoder
 from cdecr_hf.resolve.events import Result
+from cdecr_hf.resolve.labelling import labelled
 from cdecr_hf.resolve.loading import load_export
-from cdecr_hf.resolve.mentions import as_read, unresolved, with_events, with_mentions
+from cdecr_hf.resolve.mentions import as_read, with_mentions
 from cdecr_hf.resolve.repeats import Repeats
 from cdecr_hf.resolve.reviewing import review_for
 from cdecr_hf.review import Reviewer
@@ -43,8 +41,6 @@ if TYPE_CHECKING:
 CHUNK_CHARACTERS = 400_000
 # The settings of an export that are not copied into the model's configuration.
 FIXED_SETTINGS = ("cross_encoder_config", "shares_windows")
-
-T = TypeVar("T")
 
 
 class Resolver:
@@ -170,7 +166,8 @@ class Resolver:
         """The documents, with detected mentions in those that had no `mentions`."""
         found = list(as_documents(documents))
         raw = [index for index, document in enumerate(found) if document.mentions is None]
-        order, chunks = self._read([found[index] for index in raw], lambda marked, _: marked, False, progress)
+        unread = [found[index] for index in raw]
+        order, chunks = read_in_chunks(self.encoder, unread, CHUNK_CHARACTERS, lambda done, _: done, progress=progress)
         for position, marked in zip(order, chain.from_iterable(chunks), strict=True):
             spans = [(mention.start, mention.end) for mention in marked.mentions or ()]
             found[raw[position]] = with_mentions(found[raw[position]], spans)
@@ -190,20 +187,7 @@ class Resolver:
         repeats = Repeats(documents, copied, window_days)
         order, table = self.encode(repeats, summaries=summaries, progress=progress)
         links = self.cluster(table, window_days=window_days, progress=progress)
-        confidence = links.confidence(self.config.calibration).round(3)
-        rows_of = dict(zip(order, table.rows(), strict=True))
-        mentions = {position: repeats.mentions(position, rows_of, table.spans) for position in order}
-        # A footer is no event, however many copies have it.
-        in_footer = np.zeros(len(table), bool)
-        if repeats.originals and table.evidence and "boilerplate" in self.config.rules:
-            in_footer = boilerplate(table.evidence, self.config.rule_thresholds)
-        names = dict(zip(order, _event_numbers([rows for rows, _ in mentions.values()], links, in_footer), strict=True))
-
-        def labelled(position: int) -> Document:
-            (rows, spans), clusters = mentions[position], [f"e{name}" for name in names[position].tolist()]
-            return with_events(unresolved(documents[position]), spans.tolist(), clusters, confidence[rows].tolist())
-
-        resolved = _OnDemand(labelled, range(len(documents)))
+        resolved = labelled(repeats, order, table, links, self.config)
         return with_stories(resolved if isinstance(documents, Spool) else list(resolved), copied)
 
     def doubtful(
@@ -231,8 +215,8 @@ class Resolver:
         def bare_table(marked: list[Document], vectors: np.ndarray) -> MentionTable:
             return replace(self.table_of(marked, vectors), documents=())
 
-        order, parts = self._read(documents, bare_table, summaries, progress)
-        return order, MentionTable.join(parts, _OnDemand(lambda n: as_read(documents[n], summaries=True), order))
+        order, parts = read_in_chunks(self.encoder, documents, CHUNK_CHARACTERS, bare_table, summaries, progress)
+        return order, MentionTable.join(parts, OnDemand(lambda n: as_read(documents[n], summaries=True), order))
 
     def table_of(self, documents: Sequence[Document], vectors: np.ndarray) -> MentionTable:
         """The table of documents that have been encoded already."""
@@ -252,66 +236,10 @@ class Resolver:
         candidates = neighbours_within(table, self.config, window_days, len(table))
         return link(candidates, self.scorer, Rules.of(self.config), progress=progress)
 
-    def _read(
-        self,
-        documents: Sequence[Document],
-        keep: Callable[[list[Document], np.ndarray], T],
-        summaries: bool,
-        progress: bool,
-    ) -> tuple[list[int], Iterator[T]]:
-        """Run the encoder in chunks. Returns the documents' order, and what `keep` makes of each chunk's output."""
-        measures = [_measure(as_read(document, summaries)) for document in documents]
-        order = sorted(range(len(documents)), key=measures.__getitem__)
-        chunk_of = np.cumsum([measures[index][1] for index in order], dtype=np.int64) // CHUNK_CHARACTERS
-        chunks = np.split(np.array(order, int), np.flatnonzero(np.diff(chunk_of)) + 1)
-
-        def read(chunk: np.ndarray) -> list[Document]:
-            return [as_read(documents[index], summaries) for index in chunk]
-
-        def parts() -> Iterator[T]:
-            done: Iterator[T] = starmap(keep, self.encoder.each(map(read, chunks)))
-            if world()[1] > 1:
-                done = sharded(lambda chunk: keep(*self.encoder(read(chunk))), chunks)
-            with tqdm(desc="Encoding", total=len(order), unit="doc", leave=False, disable=not progress) as bar:
-                for chunk, part in zip(chunks, done, strict=True):
-                    yield part
-                    bar.update(len(chunk))
-
-        return order, parts()
-
     @cached_property
     def _pair_windower(self) -> Windower:
         return Windower(self.encoder.windower.tokenizer, self.config.cross_encoder_config)
 
 
-class _OnDemand(Sequence[Document]):
-    """The documents that `make` gives for these positions, without holding them all."""
-
-    def __init__(self, make: Callable[[int], Document], positions: Sequence[int]) -> None:
-        self.make, self.positions = make, positions
-
-    def __len__(self) -> int:
-        return len(self.positions)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self.make(self.positions[index])
-
-
 def _torch_models() -> Any:
     return import_module("cdecr_hf.resolve.torch_models")
-
-
-def _measure(document: Document) -> tuple[bytes, int]:
-    """A digest of all that the model reads of a document, and its length with its summaries."""
-    mentions = document.mentions and [(m.start, m.end, m.summary) for m in document.mentions]
-    content = f"{document.title}{document.text}{document.date}{document.sentences}{mentions}"
-    return digest(content), len(content.encode())
-
-
-def _event_numbers(documents: list[np.ndarray], links: Links, alone: np.ndarray) -> list[np.ndarray]:
-    """For each document's rows, their events' numbers from 1, the largest first. Rows marked `alone` share none."""
-    rows = np.concatenate([np.empty(0, int), *documents])
-    labels = np.where(alone[rows], len(alone) + np.arange(len(rows)), links.labels[rows])
-    largest_first = np.argsort(-np.bincount(labels), kind="stable")
-    numbers = np.argsort(largest_first)[labels] + 1
-    return np.split(numbers, np.cumsum([len(own) for own in documents], dtype=int))[:-1]

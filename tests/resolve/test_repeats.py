@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from cdecr_hf import Document, EventStore, Resolver
 from cdecr_hf.models.windows import Windower
+from cdecr_hf.resolve import labelling
 from cdecr_hf.resolve import resolver as resolving
 from cdecr_hf.resolve.repeats import Repeats
 from tests import tiny
@@ -89,6 +90,6 @@ def test_a_copy_gets_the_mentions_that_reading_it_would_find(first, second):
 
 
 def test_a_footer_is_no_event_of_its_copies(resolver, monkeypatch):
-    monkeypatch.setattr(resolving, "boilerplate", lambda evidence, _: np.ones(len(evidence.document), bool))
+    monkeypatch.setattr(labelling, "boilerplate", lambda evidence, _: np.ones(len(evidence.document), bool))
     clusters = [cluster for document in resolver.resolve([ORIGINAL, COPY]).documents for _, cluster in told(document)]
     assert len(set(clusters)) == len(clusters) > 20
