@@ -90,7 +90,7 @@ def with_events(document: Document, spans: Spans, clusters: Sequence[str], confi
 
 
 def _title_is_read(document: Document) -> bool:
-    """Whether mentions are in the title, or are to be detected in one that the text does not start with anyway."""
+    """Whether mentions are in the title, or are to be detected in one that the text, as read, does not start with."""
     if document.mentions is not None or not document.title:
         return bool(document.title_mentions)
-    return not document.text.lstrip().startswith(document.title.strip())
+    return not document.text.lstrip().startswith(document.title.strip()) or not title_and_text(document)[1]

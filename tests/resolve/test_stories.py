@@ -129,6 +129,13 @@ def test_a_blocked_page_has_no_events_and_is_no_story(resolve, name):
     assert any("Orlen" in story.key_events[0].label for story in result.stories)
 
 
+def test_a_headline_that_a_notice_repeats_keeps_true_offsets(resolve):
+    title = "Tram derails, killing seven"
+    text = f"\n  {title}\nPlease enable JavaScript in your browser, then reload this page."
+    result = resolve([{"title": title, "text": text}])
+    assert "killing" in [mention.words for event in result.events for mention in event.mentions]
+
+
 def test_events_in_a_title_are_found_once_and_offsets_keep_their_meaning(resolve):
     title, text = "Tram derails, killing seven", "The driver was arrested."
     texts = ["", text, f"{title}\n{text}", "Please enable JavaScript in your browser, then reload this page."]
