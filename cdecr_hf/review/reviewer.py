@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -92,6 +92,7 @@ class Reviewer:
         *,
         detected: Collection[str] = (),
         known: Sequence[KnownEvent] | None = None,
+        sent: int = 0,
         progress: bool = False,
     ) -> Reviewed:
         """Review documents that have local events and stories. `LLMError` means that the server cannot be used.
@@ -100,10 +101,12 @@ class Reviewer:
             detected: The ids of the documents whose mentions were detected, and so may be dropped.
             known: A store's events that these may join, with every one that is a mention's cluster already.
                 Other events are then named new1, new2, ..., for the store to number.
+            sent: The requests for a run's earlier batches, which count towards `max_requests`.
         """
         selection, instructions, packs = self._prepare(documents, detected, known or ())
         faults: Counter[str] = Counter()
-        with Session(self.llm) as session:
+        limit = self.llm.max_requests
+        with Session(self.llm if limit is None else replace(self.llm, max_requests=max(0, limit - sent))) as session:
 
             def ask(prompts: list[Prompt], step: str = "Joining") -> list[Reply]:
                 replies = session.ask(prompts, progress=step if progress else None)
@@ -121,15 +124,9 @@ class Reviewer:
         log.log(logging.ERROR if reviewed.failed else logging.INFO, "%s", reviewed)
         return reviewed
 
-    def estimate(
-        self,
-        documents: Sequence[Document],
-        *,
-        detected: Collection[str] = (),
-        known: Sequence[KnownEvent] | None = None,
-    ) -> Estimate:
+    def estimate(self, documents: Sequence[Document], *, detected: Collection[str] = ()) -> Estimate:
         """What `review` would send; nothing is. For joining, the local events stand in for answers yet to come."""
-        selection, instructions, packs = self._prepare(documents, detected, known or ())
+        selection, instructions, packs = self._prepare(documents, detected, ())
         with Session(self.llm) as session:
             cached = {pack: session.cached(pack.prompt) for pack in packs}
             answers = {
@@ -137,7 +134,7 @@ class Reviewer:
                 for pack, reply in cached.items()
                 if not (reply and reply.fault)
             }
-            joining = Joining(groups_of(answers, selection, known or (), instructions.names), instructions)
+            joining = Joining(groups_of(answers, selection, (), instructions.names), instructions)
             return session.estimate([pack.prompt for pack in packs] + [q.prompt for q in joining.questions()])
 
     def _prepare(

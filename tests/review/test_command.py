@@ -1,13 +1,16 @@
 import csv
 import re
+import subprocess
+import sys
+import threading
 from dataclasses import replace
 
 import pytest
 
-from cdecr_hf import Resolver, read_documents, score_documents, write_documents
+from cdecr_hf import Resolver, Reviewer, read_documents, score_documents, write_documents
 from cdecr_hf.cli import main
 from tests import tiny
-from tests.review.helpers import events
+from tests.review.helpers import MARK, alone, events, resolved
 from tests.training.runs import short
 
 
@@ -39,6 +42,36 @@ def test_a_dry_run_sends_and_writes_nothing(resolve, llm, tmp_path, capsys, mode
     assert resolve("--dry-run", "--llm-mode", mode, "--output", tmp_path / "out.jsonl", "--store", tmp_path / "s") == 0
     assert re.match(r"Would send [1-9]\d* requests?: about", capsys.readouterr().out)
     assert not llm.requests and not (tmp_path / "out.jsonl").exists() and not (tmp_path / "s").exists()
+
+
+def test_a_budget_and_a_limit_of_requests_reach_the_review(resolve, llm):
+    words = ["--llm-every-story", "--llm-budget", 0.5, "--llm-pack-marks", 10, "--quiet"]
+    assert resolve(*words, "--max-requests", 1) == 1 and len(llm.requests) == 1
+    assert resolve(*words) == 0
+    assert sum(len(MARK.findall(prompt)) for prompt in llm.prompts) == 18
+
+
+def test_a_killed_review_pays_again_only_for_the_request_under_way(reviewer, loopback, tmp_path):
+    arrived, killed = threading.Event(), threading.Event()
+
+    def hang(body):
+        arrived.set()
+        killed.wait()
+
+    loopback.script = [lambda body: None] * 3 + [hang]
+    documents = resolved(2, 12, alone)
+    write_documents(documents, tmp_path / "in.jsonl")
+    code = "import sys; from cdecr_hf import Reviewer, read_documents; "
+    code += "Reviewer('m', sys.argv[1], pack_marks=10, concurrency=1).review(list(read_documents(sys.argv[2])))"
+    with subprocess.Popen([sys.executable, "-c", code, loopback.url, tmp_path / "in.jsonl"]) as run:
+        try:
+            assert arrived.wait(60)
+        finally:
+            run.kill()
+            killed.set()
+    reviewed = Reviewer("m", loopback.url, pack_marks=10, concurrency=1).review(documents)
+    assert events(reviewed.documents) == events(resolved(2, 12))
+    assert len(loopback.prompts) == len(set(loopback.prompts)) + 1
 
 
 def test_examples_and_guidelines_reach_the_llm(resolve, llm, labelled, tmp_path):

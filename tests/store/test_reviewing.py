@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from cdecr_hf.resolve.store import planning
 from cdecr_hf.review import Reviewer
 from tests import tiny
 from tests.fake_llm import URL, isolated, llm, loopback  # noqa: F401
@@ -82,6 +83,20 @@ def test_relinking_leaves_reviewed_events_as_they_are(add, store, resolver, revi
     before = ids_of(store.documents())
     assert store.relink(resolver, progress=False) == []
     assert ids_of(store.documents()) == before
+
+
+def test_the_local_model_does_not_merge_what_a_review_told_apart(add, store, resolver, reviewer, descriptions):
+    add(NEWS[:1], reviewer=reviewer)
+    descriptions["quake"] = "A second shock"
+    assert add(NEWS[2:3], reviewer=reviewer).new == ["e4"]
+    assert add(NEWS[1:2]).merged == {}
+    assert store.relink(resolver, progress=False) == []
+
+
+def test_a_limit_of_requests_holds_for_all_batches_together(add, llm, descriptions, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(planning, "BATCH_DOCUMENTS", 2)
+    addition = add(NEWS[:6], reviewer=Reviewer("m", URL, http_client=llm.http_client, every_story=True, max_requests=2))
+    assert len(llm.requests) == 2 and addition.failed and addition.added == 6
 
 
 def test_a_failed_review_stores_the_local_result_and_exits_with_1(resolve, store, loopback):  # noqa: F811

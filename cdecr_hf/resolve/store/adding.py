@@ -34,6 +34,7 @@ class Adder:
     replace: bool
     window: int | None
     reviewer: Reviewer | None
+    sent: int = 0
     failed: int = 0
     touched: set[int] = field(default_factory=set)
     merged: list[int] = field(default_factory=list)
@@ -79,8 +80,10 @@ class Adder:
         db, last_event = self.writer.db, EVENTS.last(self.writer.db)
         encoded, in_footers = self._linked(batch, journal)
         if self.reviewer:
-            encoded, failed = reviewing.review(db, self.reviewer, encoded, last_event, self.writer.progress)
-            self.failed += failed
+            progress = self.writer.progress
+            encoded, reviewed = reviewing.review(db, self.reviewer, encoded, last_event, self.sent, progress)
+            self.sent += reviewed.usage.requests
+            self.failed += reviewed.failed
             in_footers = {event for event in in_footers if event <= last_event}  # The later numbers have new meanings.
         numbers = [records.insert(db, item) for item in encoded]
         self.touched.update(event for item in encoded for event in item.events.tolist())

@@ -22,6 +22,8 @@ MOST_SAMPLED = 16
 # Two stored events were found to differ once, and an article that just tips the balance is wrong more often than right.
 # So they merge only at this many times the odds that any other merge needs; `benchmarks.feed merges` compares values.
 MERGE_ODDS = 8
+# An LLM may have told apart what the local model is sure of. Among reviewed articles, the odds are out of its reach.
+REVIEWED_MERGE_ODDS = 1e9
 
 
 @dataclass(frozen=True)
@@ -79,16 +81,17 @@ def attach(index: Index, table: MentionTable, window: int | None, former: np.nda
     queries, _, neighbours, found = hits[budget.admits(hits[:, 2], hits[:, 1])].T
 
     stored, events, lone = _with_samples(db, neighbours, found, budget)
+    odds: float = MERGE_ODDS
     if len(stored):
         loaded = records.table_of(db, resolver, stored)
         table = MentionTable.join([table, loaded], [*table.documents, *loaded.documents])
+        if any(map(records.is_reviewed, loaded.documents)):
+            odds = REVIEWED_MERGE_ODDS
     existing = np.concatenate([np.arange(new), new + np.unique(events, return_inverse=True)[1]])
     own = neighbours_within(table, config, window, new)
     candidates = _BatchCandidates(table, own, pair_keys(queries, new + np.searchsorted(stored, neighbours)))
     in_footer = footers.recognise(db, resolver, table)
-    rules = replace(
-        Rules.of(config), boilerplate=in_footer, settled=np.arange(len(table)) >= new, settled_odds=MERGE_ODDS
-    )
+    rules = replace(Rules.of(config), boilerplate=in_footer, settled=np.arange(len(table)) >= new, settled_odds=odds)
     links = link(candidates, resolver.scorer, rules, existing)
 
     confidence = links.confidence(config.calibration).round(3)
@@ -125,9 +128,9 @@ def _with_samples(
     Documents are drawn and not mentions, so that the events of one story are sampled from the same few.
     """
     query = f"SELECT number FROM mentions WHERE event = ? ORDER BY ticket, number LIMIT {MOST_SAMPLED}"
-    members = {event: db.execute(query, (event,)).fetchall() for event in np.unique(events).tolist()}
+    members = {event: column(db, query, event) for event in np.unique(events).tolist()}
     rows = [(mention, event, 0) for mention, event in zip(neighbours.tolist(), events.tolist(), strict=True)]
-    rows += [(mention, event, rank) for event in members for rank, (mention,) in enumerate(members[event], 1)]
+    rows += [(mention, event, rank) for event in members for rank, mention in enumerate(members[event], 1)]
     mentions, owners, ranks = np.array(rows, np.int64).reshape(-1, 3).T
     kept = budget.admits(mentions, ranks)
     mentions, first = np.unique(mentions[kept], return_index=True)

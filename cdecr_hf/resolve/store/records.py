@@ -65,9 +65,13 @@ def file_digest(document: Document) -> int:
     return int.from_bytes(digest(json.dumps([PurePosixPath(document.file or "").name, document.text]), size=7))
 
 
+def in_row_order(document: Document) -> tuple[Mention, ...]:
+    """A document's mentions as the model reads it, which is the order of their rows."""
+    return as_read(document, True).mentions or ()
+
+
 def spans_of(document: Document) -> list[Span]:
-    """The spans of a document's mentions as the model reads it, which is the order of their rows."""
-    return [(mention.start, mention.end) for mention in as_read(document, True).mentions or ()]
+    return [(mention.start, mention.end) for mention in in_row_order(document)]
 
 
 def number_of(db: Connection, document_id: str) -> int | None:
@@ -124,9 +128,8 @@ def delete(db: Connection, documents: list[int]) -> set[int]:
     for table in ("vectors", "next_vectors", "files", "terms", "signatures"):
         db.execute(f"DELETE FROM {table} WHERE document IN {LIST}", (listed(documents),))
     for number in documents:
-        mentions, bounds = "FROM mentions WHERE number BETWEEN ? AND ?", mention_range(number)
-        events.update(event for (event,) in db.execute(f"SELECT event {mentions}", bounds))
-        db.execute(f"DELETE {mentions}", bounds)
+        events.update(event for _, event, _ in mentions_of(db, number))
+        db.execute("DELETE FROM mentions WHERE number BETWEEN ? AND ?", mention_range(number))
     return events
 
 
@@ -137,9 +140,8 @@ def stored(db: Connection, number: int) -> Document:
         return without_story(from_record(json.loads(record)))
 
 
-def is_reviewed(db: Connection, number: int) -> bool:
-    document = stored(db, number)
-    return any(mention.description for mention in (*document.title_mentions, *(document.mentions or ())))
+def is_reviewed(document: Document) -> bool:
+    return any(mention.description for mention in in_row_order(document))
 
 
 def origin(db: Connection, number: int) -> Origin:

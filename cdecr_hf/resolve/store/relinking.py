@@ -41,9 +41,8 @@ def relink(writer: Writer, documents: list[int], window: int | None) -> list[Cha
     writer.prepare()
     journal = Journal.of(db)
     # What an LLM has reviewed stays as it is.
-    unreviewed = (number for number in documents if not records.is_reviewed(db, number))
-    query = "SELECT number FROM mentions WHERE number BETWEEN ? AND ? ORDER BY number"
-    mentions = np.array([m for number in unreviewed for m in column(db, query, *records.mention_range(number))])
+    unreviewed = (number for number in documents if not records.is_reviewed(records.stored(db, number)))
+    mentions = np.array([mention for number in unreviewed for mention, _, _ in records.mentions_of(db, number)])
     with db:
         if len(mentions):
             _relink_mentions(writer, mentions, window, journal)

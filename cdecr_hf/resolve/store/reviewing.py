@@ -6,14 +6,13 @@ from sqlite3 import Connection
 
 import numpy as np
 
-from cdecr_hf.documents import Document, Mention
+from cdecr_hf.documents import Document
 from cdecr_hf.resolve.events import Result
-from cdecr_hf.resolve.mentions import as_read
 from cdecr_hf.resolve.store import grouping, records
 from cdecr_hf.resolve.store.database import ROW_BITS, column, set_setting, setting
 from cdecr_hf.resolve.store.ledger import EVENTS
-from cdecr_hf.resolve.store.records import Encoded
-from cdecr_hf.review import KnownEvent, Reviewer
+from cdecr_hf.resolve.store.records import Encoded, in_row_order
+from cdecr_hf.review import KnownEvent, Reviewed, Reviewer
 
 # A known story offers the most prominent events of its latest reports.
 REPORTS_READ, EVENTS_A_STORY = 10, 100
@@ -22,18 +21,18 @@ GROUP_MARK = "#"
 
 
 def review(
-    db: Connection, reviewer: Reviewer, batch: list[Encoded], last_event: int, progress: bool
-) -> tuple[list[Encoded], int]:
-    """The batch with the reviewer's events in place of its own, and how many answers failed.
+    db: Connection, reviewer: Reviewer, batch: list[Encoded], last_event: int, sent: int, progress: bool
+) -> tuple[list[Encoded], Reviewed]:
+    """The batch with the reviewer's events in place of its own, and what the review did.
 
     The events up to `last_event` are stored ones. The numbers after it are handed out again.
     """
     documents = _as_if_stored(db, batch)
     known = _known_events(db, documents, last_event)
     detected = {item.document.id for item in batch if item.is_detected}
-    reviewed = reviewer.review(documents, known=list(known.values()), detected=detected, progress=progress)
+    reviewed = reviewer.review(documents, known=list(known.values()), detected=detected, sent=sent, progress=progress)
 
-    mentions = [mention for document in reviewed.documents for mention in _in_row_order(document)]
+    mentions = [mention for document in reviewed.documents for mention in in_row_order(document)]
     clusters = list(dict.fromkeys(mention.cluster or "" for mention in mentions))
     stored = np.array([int(cluster[1:]) if cluster in known else 0 for cluster in clusters], np.int64)
     set_setting(db, "last_event", last_event)
@@ -41,7 +40,7 @@ def review(
     groups = {m.description: numbers[m.cluster or ""] for m in mentions if (m.description or "").startswith(GROUP_MARK)}
     set_setting(db, "named_events", groups | setting(db, "named_events", {}))
     pairs = zip(batch, reviewed.documents, strict=True)
-    return [_with_verdicts(item, document, numbers) for item, document in pairs], reviewed.failed
+    return [_with_verdicts(item, document, numbers) for item, document in pairs], reviewed
 
 
 def _as_if_stored(db: Connection, batch: list[Encoded]) -> list[Document]:
@@ -66,7 +65,7 @@ def _known_events(db: Connection, documents: Sequence[Document], last_event: int
             prominent = sorted(found.events, key=found.prominence, reverse=True)[:EVENTS_A_STORY]
             known |= _described(result, (event.id for event in prominent))
 
-    linked = {int((m.cluster or "")[1:]) for document in documents for m in _in_row_order(document)}
+    linked = {int((m.cluster or "")[1:]) for document in documents for m in in_row_order(document)}
     named = {EVENTS.follow(db, event) for event in setting(db, "named_events", {}).values()}
     by_latest_document: dict[int, list[str]] = {}
     for event in sorted(linked | named):
@@ -88,8 +87,8 @@ def _described(result: Result, ids: Iterable[str]) -> dict[str, KnownEvent]:
 
 
 def _with_verdicts(item: Encoded, reviewed: Document, numbers: dict[str, int]) -> Encoded:
-    row_of = {mention.id: row for row, mention in enumerate(_in_row_order(item.document))}
-    kept = _in_row_order(reviewed)
+    row_of = {mention.id: row for row, mention in enumerate(in_row_order(item.document))}
+    kept = in_row_order(reviewed)
     rows = [row_of[mention.id] for mention in kept]
     return item._replace(
         document=replace(item.document, mentions=reviewed.mentions, title_mentions=reviewed.title_mentions),
@@ -97,7 +96,3 @@ def _with_verdicts(item: Encoded, reviewed: Document, numbers: dict[str, int]) -
         events=np.array([numbers[mention.cluster or ""] for mention in kept], np.int64),
         confidence=item.confidence[rows],
     )
-
-
-def _in_row_order(document: Document) -> tuple[Mention, ...]:
-    return as_read(document, True).mentions or ()

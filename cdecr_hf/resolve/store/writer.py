@@ -8,7 +8,7 @@ from tqdm.auto import tqdm
 
 from cdecr_hf.resolve.resolver import Resolver
 from cdecr_hf.resolve.store import index, planning, records
-from cdecr_hf.resolve.store.database import VECTOR_COLUMNS, set_setting, setting
+from cdecr_hf.resolve.store.database import VECTOR_COLUMNS, column, set_setting, setting
 from cdecr_hf.resolve.store.identity import check_model, identity_of, is_successor, same_model
 
 log = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ class Writer:
                 db.execute("DELETE FROM next_vectors")
                 set_setting(db, "next_model", self.identity)
         query = "SELECT number FROM documents WHERE number NOT IN (SELECT document FROM next_vectors) ORDER BY number"
-        numbers = [number for (number,) in db.execute(query)]
+        numbers = column(db, query)
         with self.bar("Re-encoding", len(numbers)) as progress:
             for start in range(0, len(numbers), planning.BATCH_DOCUMENTS):
                 batch = numbers[start : start + planning.BATCH_DOCUMENTS]
