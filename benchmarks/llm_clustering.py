@@ -1,12 +1,19 @@
 """The paper's comparison system (section 4.1 and A.3): an LLM clusters the mentions directly.
 
-    python benchmarks/llm_clustering.py TEST.jsonl --llm MODEL --output OUT.jsonl
-    cdecr score TEST.jsonl OUT.jsonl
+The paper's few-shot setting for ECB+ is:
 
-By default it is zero-shot, sees whole documents in one request, and refuses input that does not fit.
-The paper's few-shot setting adds `--demonstrations TRAIN.jsonl`, with `--by-topic` for ECB+ and `--truncate` for the
-other corpora; vary `--shots` for Figure 6. `--truncate` leaves out the documents past `--max-input-tokens` (120,000)
-and accepts a reply cut at `--max-tokens` (4,096).
+  python benchmarks/llm_clustering.py test.jsonl --llm MODEL --by-topic --demonstrations train.jsonl --output out.jsonl
+  cdecr score test.jsonl out.jsonl
+
+--context full|sentences
+    Whole documents (the default), or only the sentences with mentions.
+--demonstrations FILE, --shots N, --seed N
+    Few-shot with N labelled documents (default 39), drawn a topic at a time; vary N for Figure 6.
+--by-topic
+    One request for each gold topic.
+--truncate
+    Leave out the documents past --max-input-tokens (120,000), and accept a reply cut at --max-tokens (4,096); without
+    it, both are errors. The paper's setting for the other corpora has this in place of --by-topic.
 
 Mentions that the reply does not label become singletons, and are counted. Tags count up from m1 and documents are
 ordered by a hash of their text, because the corpora's ids and file order give the answer away. It has been tested
@@ -24,13 +31,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
+from cdecr_hf.cli.inputs import check_outputs
 from cdecr_hf.cli.llm import key_from
-from cdecr_hf.documents import Document, InputError, Span, check_output, read_documents, sentence_spans, write_documents
+from cdecr_hf.documents import Document, InputError, Span, read_documents, sentence_spans, write_documents
+from cdecr_hf.documents.outputs import RESOLVED
 from cdecr_hf.llm import LLM, Prompt, Reply, Session
 from cdecr_hf.llm.cache import digest
 from cdecr_hf.llm.replies import Messages
 from cdecr_hf.llm.usage import CHARACTERS_PER_TOKEN
-from cdecr_hf.summarize.questions import one_line
+from cdecr_hf.summarize.questions import single_spaced
 
 SYSTEM = (
     "You group the event mentions in a set of documents by the real-world event that they refer to. A mention is "
@@ -67,7 +76,7 @@ def tagged(documents: Sequence[Document], context: str) -> tuple[list[str], dict
             closing[mention.end] = f"]({tag}){closing[mention.end]}"
         pieces = [opening.get(n, "") + char + closing.get(n + 1, "") for n, char in enumerate(document.text)]
         shown = " ".join("".join(pieces[start:end]) for start, end in _shown(document, context))
-        lines.append(f"Document: {one_line(shown)}\n")
+        lines.append(f"Document: {single_spaced(shown)}\n")
     return lines, mentions
 
 
@@ -147,7 +156,8 @@ def labels_of(reply: Reply, task: Task, truncate: bool) -> dict[MentionId, str]:
 
 
 def run(args: argparse.Namespace) -> None:
-    check_output(args.output)
+    files = argparse.Namespace(inputs=[args.input], llm_examples=args.demonstrations, output=args.output)
+    check_outputs(files, RESOLVED)
     documents = list(read_documents(args.input))
     tasks = make_tasks(documents, args)
     if args.dry_run:
@@ -166,7 +176,9 @@ def run(args: argparse.Namespace) -> None:
     def labelled(d: Document) -> Document:
         mentions = d.mentions or ()
         clusters = [labels.get((d.id, m.id)) or f"alone-{next(singletons)}" for m in mentions]
-        return replace(d, mentions=tuple(replace(m, cluster=c) for m, c in zip(mentions, clusters, strict=True)))
+        # The LLM gives no confidence, but without one this output would be kept as gold labels.
+        predicted = (replace(m, cluster=c, confidence=1.0) for m, c in zip(mentions, clusters, strict=True))
+        return replace(d, mentions=tuple(predicted))
 
     write_documents(map(labelled, documents), args.output)
     print(f"{len(labels)} mentions labelled, {next(singletons)} left as singletons. {session.usage}.", file=sys.stderr)

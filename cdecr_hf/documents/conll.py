@@ -20,6 +20,8 @@ from cdecr_hf.documents.errors import InputError
 from cdecr_hf.documents.values import MAX_TEXT
 
 _COLLECTION = "(cdecr); part 000"
+# No column has a confidence, so this last line tells predictions from gold labels. It is outside the block.
+PREDICTED = "# predicted by cdecr"
 _COLUMNS = ("document", "part", "row", "word", "offset", "annotated", "spans", "label")
 _NO_WORD = "_"
 _NO_RANGES = "none"
@@ -99,11 +101,15 @@ def write_conll(documents: Iterable[Document], file: IO[str]) -> None:
     The rows depend on the texts alone, so that a key and a response line up whatever mentions they hold.
     """
     numbers: dict[str, int] = {}
+    is_predicted = True
     file.write(f"#begin document {_COLLECTION}\n")
     for document in sorted(documents, key=lambda document: document.id):
         file.writelines("\t".join(fields) + "\n" for fields in _article_rows(document, numbers))
         file.write("\n")
+        is_predicted &= all(mention.confidence is not None for mention in document.mentions or ())
     file.write("#end document\n")
+    if is_predicted:
+        file.write(f"{PREDICTED}\n")
 
 
 def _open(path: str | Path) -> IO[str]:

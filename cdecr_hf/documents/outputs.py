@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from cdecr_hf.documents.atomic import atomic_path, check_writable, is_stream, same_file
 from cdecr_hf.documents.columns import Columns
+from cdecr_hf.documents.conll import PREDICTED
 from cdecr_hf.documents.decoding import opened
 from cdecr_hf.documents.endings import DOCUMENT_ENDINGS, JSON_ENDINGS, TABLE_ENDINGS, ending_of, output_ending
 from cdecr_hf.documents.errors import InputError
@@ -63,6 +64,11 @@ def check_output(
         if not _holds(kind.keeps, path):
             raise lossy_replacement(path)
     elif not (_holds(_is_placeholder, path) or _holds(kind.is_earlier, path)):
+        if ".conll" in kind.endings and _holds(_is_own_conll, path):
+            raise InputError(
+                f'{path} may hold gold labels: it lacks the line "{PREDICTED}", as the outputs of earlier '
+                "releases do too; name another file, or delete it first"
+            )
         raise InputError(f"{path} exists, and does not hold {kind.name}; name another file, or delete it first")
 
 
@@ -144,12 +150,17 @@ def _has_columns(columns: list[str], path: Path) -> bool:
     return header[: len(first)] == first
 
 
+def _is_own_conll(path: Path) -> bool:
+    return _head(path).startswith("#begin document (cdecr)")
+
+
 def _is_earlier(is_written: Callable[[Any], bool], path: Path) -> bool:
     ending = output_ending(path)
     if ending in TABLE_ENDINGS:
         return _has_columns(list(MENTION_COLUMNS), path)
     if ending == ".conll":
-        return _head(path).startswith("#begin document (cdecr)")
+        with opened(path) as file:
+            return _is_own_conll(path) and any(line.strip() == PREDICTED for line in file)
     return all(map(is_written, _records(path)))
 
 

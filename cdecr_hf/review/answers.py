@@ -65,10 +65,10 @@ def read_answer(text: str, count: int) -> list[Line] | None:
 def _tidy(description: str) -> str:
     if bullet := _BULLET.match(description):
         description = description[bullet.end() :]
-    return one_line(description.strip("`* \t"), LONGEST_DESCRIPTION)
+    return safe_description(description.strip("`* \t"), LONGEST_DESCRIPTION)
 
 
-def one_line(description: str, longest: int) -> str:
+def safe_description(description: str, longest: int) -> str:
     """A description that is fit for a prompt and a terminal."""
     return printable(" ".join(harmless(description[:longest]).split()))
 

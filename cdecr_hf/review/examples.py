@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from cdecr_hf.documents import Document, InputError
 from cdecr_hf.documents.errors import shown
-from cdecr_hf.review.answers import LONGEST_DESCRIPTION, NO_LINES, one_line
+from cdecr_hf.review.answers import LONGEST_DESCRIPTION, NO_LINES, safe_description
 from cdecr_hf.review.excerpts import Excerpt, excerpt_of, mentions_of, render
 from cdecr_hf.review.groups import by_local_cluster
 from cdecr_hf.review.packs import tokens_at_most
@@ -67,5 +67,6 @@ def _example(story: list[Excerpt], descriptions: Mapping[str, str], reports: Map
     for event in by_local_cluster(marks):
         if len(event) > 1 or reports[event[0].local] > 1:
             description = descriptions.get(event[0].local, f"{event[0].words} …")
-            lines.append(f"{one_line(description, LONGEST_DESCRIPTION)}: {' '.join(map(numbers.__getitem__, event))}")
+            members = " ".join(map(numbers.__getitem__, event))
+            lines.append(f"{safe_description(description, LONGEST_DESCRIPTION)}: {members}")
     return f"# Example\n{text}\n\n# Its answer\n" + ("\n".join(lines) or NO_LINES)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import cache
 
 from cdecr_hf.llm import Prompt, Reply
-from cdecr_hf.review.answers import EVIDENCE, FEWEST_KEPT, Line, one_line, read_answer
+from cdecr_hf.review.answers import EVIDENCE, FEWEST_KEPT, Line, read_answer, safe_description
 from cdecr_hf.review.candidates import Pair, alike
 from cdecr_hf.review.groups import Events, Group, local_links
 from cdecr_hf.review.instructions import Instructions
@@ -156,7 +156,7 @@ def _entry(group: Group) -> str:
     """How a group is shown: by its description, or else by its first mark's sentence."""
     reported = f" (article of {group.date})" if group.date else ""
     if group.description:
-        return one_line(group.description.lstrip("#"), 2 * CONTEXT) + reported
+        return safe_description(group.description.lstrip("#"), 2 * CONTEXT) + reported
     mark = group.marks[0]
     before, after = mark.text[: mark.start][-CONTEXT:], mark.text[mark.end :][:CONTEXT]
     headline = f"{group.headline[:CONTEXT]} … " if group.headline not in (mark.text, "") else ""

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cdecr_hf.documents import Summary
+from cdecr_hf.language.replies import BEFORE_NUMBER
 from cdecr_hf.summarize.marks import find_anywhere, find_subject, spelling
-from cdecr_hf.summarize.questions import one_line
+from cdecr_hf.summarize.questions import single_spaced
 
 # In characters, several times a real answer. A model that writes more is going round in circles.
 LONGEST_ANSWER = 4000
@@ -20,7 +21,7 @@ _FROM_LABEL = re.compile(r"(?:Elaboration|Paraphrase).*")
 _RUN_ON = re.compile(r"""(?<=[.'"”]) (?=(?:Question )?\d{1,3}[.:)] [*'"]*(?:Elaboration|Paraphrase|Dependency))""")
 _NUMBER = re.compile(
     r"[\s>*_-]{0,8}(?:#{1,6} )?[*_]{0,3}"
-    r"(?:(?:(?:Answer to )?(?:Question|Answer|Mention) #?|[QA])(\d{1,3})\b[.:)]?|[(\[]?(\d{1,3})[.:)\]])"
+    rf"(?:(?:{BEFORE_NUMBER})(\d{{1,3}})\b[.:)]?|[(\[]?(\d{{1,3}})[.:)\]])"
     r"(?![.:]?\d)(?:[*_]{1,3}:?(?= |$))?",
     re.IGNORECASE,
 )
@@ -113,7 +114,7 @@ def _split(reply: str, paraphrase: bool) -> list[_Answer]:
 
 def _unquoted(answer: _Answer) -> str:
     """The answer's text without quotation marks around the whole of it, or one left over at its end."""
-    text = one_line(answer.text)
+    text = single_spaced(answer.text)
     if answer.quote:
         return text.removesuffix(_QUOTES[answer.quote])
     if text[:1] in _QUOTES and text[-1] == _QUOTES[text[0]] and not re.search(rf"{text[-1]}\W", text[1:-1]):

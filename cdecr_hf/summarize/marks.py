@@ -4,17 +4,14 @@ import re
 from functools import lru_cache
 
 from cdecr_hf.documents import Summary
+from cdecr_hf.language.replies import DEFINING_VERB, LEAD_IN, REFUSAL
 
 _MARK = r"""[#*`"'“”‘’«»\[\]]"""
-_OPENING = re.compile(
-    r"(?:in (?:this|the) [\w ]{1,30}, )?(?:(?:the|this) (?:(?:word|term|phrase|verb|mention|event) )?)?"
-    rf"(?P<marks>{_MARK}{{0,6}}) ?",
-    re.IGNORECASE,
-)
+_OPENING = re.compile(rf"{LEAD_IN}(?P<marks>{_MARK}{{0,6}}) ?", re.IGNORECASE)
 # An apostrophe inside a word closes nothing: `"driver's seat"` does not mark "driver".
 _CLOSING = re.compile(rf"[ .,!?]?{_MARK}{{1,6}}+(?!(?<=['’])\w)")
-_VERB = re.compile(r",? (?:here |in (?:this|the) \w+,? )?(?:refers?|means|describes|denotes)\b(?: to\b)?")
-_NO_CONTENT = re.compile(r"\W*(?:$|<[^>]*>\W*$|I(?:['’]m| am) (?:sorry|unable)|I can(?:not|['’]t)\b)")
+_VERB = re.compile(DEFINING_VERB)
+_NO_CONTENT = re.compile(rf"\W*(?:$|<[^>]*>\W*$|{REFUSAL})")
 _HASHED = re.compile(r"(?<!\w)#([^\s#](?:[^#]{0,80}[^\s#])?)#(?!\w)")
 _PAIRS = (("**#", "#**"), ("#**", "**#"), ("#", "#"), ("[", "]"), ("**", "**"))
 _ANY_MARKED = re.compile(rf"{_HASHED.pattern}|\[[^\]]{{1,80}}\]|\*\*")

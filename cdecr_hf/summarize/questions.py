@@ -47,7 +47,7 @@ def articles(document: Document, spans: Iterable[Span]) -> Iterator[Article]:
         yield Article(document, opening + text[slice(*shown)], questions)
 
 
-def one_line(text: str) -> str:
+def single_spaced(text: str) -> str:
     return " ".join(text.split())
 
 
@@ -61,8 +61,8 @@ def _sentence(span: Span, starts: list[int], ends: list[int]) -> Span:
 
 def _question(text: str, span: Span, sentence: Span, shown: Span) -> Question:
     (start, end), (first, last) = span, sentence
-    words, plain = one_line(text[start:end]), text[first:last]
+    words, plain = single_spaced(text[start:end]), text[first:last]
     marked = f"#{words}#"
     before, after = (side.replace(marked, words) for side in (text[first:start], text[end:last]))
     occurrence = text.count(plain, shown[0], first) + 1 if text.count(plain, *shown) > 1 else None
-    return Question(span, words, one_line(before + marked + after), occurrence)
+    return Question(span, words, single_spaced(before + marked + after), occurrence)

@@ -30,6 +30,8 @@ def files(save):
     save("key.conll", "#begin document (a)\na 0 0 Fire (1)\n#end document\n")
     save("page.html", "<!doctype html><p>A fire.")
     write_documents([GOLD], "gold.jsonl")
+    write_documents([GOLD], "gold.conll")
+    write_documents([FIRE, replace(GOLD, id="b")], "partly-gold.conll.gz")
     write_documents([DESCRIBED], "described.jsonl")
     write_documents([FIRE], "events.jsonl")
     Path("link.jsonl").symlink_to("k/events.sqlite")
@@ -56,6 +58,9 @@ def contents():
         ("resolve described.jsonl --output described.jsonl", "is an input"),
         ("resolve arts --output described.jsonl", "does not hold resolved documents"),
         ("summarize arts --llm m --dry-run --output gold.jsonl", "gold labels of other documents"),
+        ("resolve arts --output gold.conll", "may hold gold labels"),
+        ("resolve arts --output partly-gold.conll.gz", "may hold gold labels"),
+        ("summarize arts --llm m --dry-run --output gold.conll", "may hold gold labels"),
         ("resolve articles.csv --output articles.csv", "is an input"),
         ("resolve wrapped.json --output wrapped.json", "is an input"),
         ("resolve articles.jsonl --output articles.jsonl --skip-bad bad.jsonl", "is an input"),
@@ -72,7 +77,7 @@ def test_a_slip_is_refused_and_changes_nothing(command, cause, capsys):
     assert contents() == before
 
 
-@pytest.mark.parametrize("name", ["o.jsonl.gz", "o.json", "o.csv", "o.tsv", "o.parquet", "o.conll"])
+@pytest.mark.parametrize("name", ["o.jsonl.gz", "o.json", "o.csv", "o.tsv", "o.parquet", "o.conll", "o.conll.gz"])
 def test_an_earlier_output_may_be_replaced_by_its_own_kind_alone(name):
     write_documents([FIRE], name)
     check_output(name, RESOLVED)

@@ -66,6 +66,14 @@ def test_a_cut_reply_is_used_only_when_asked(cluster, llm):
     assert sorted(cluster("--truncate")[1]) == ["0-7", "0-7", "alone-0"]
 
 
+@pytest.mark.parametrize("name", ["in.jsonl", "gold.jsonl"])
+def test_gold_labels_are_not_replaced(cluster, llm, tmp_path, name):
+    gold = (tmp_path / "in.jsonl").read_bytes()
+    (tmp_path / name).write_bytes(gold)
+    assert cluster("--output", name)[0] == 2
+    assert (tmp_path / name).read_bytes() == gold and not llm.requests
+
+
 def test_nested_mentions_keep_their_own_tags():
     document = Document("a", "A flash flood.", mentions=(Mention("inner", 8, 13), Mention("outer", 2, 13)))
     lines, mentions = llm_clustering.tagged([document], "full")
