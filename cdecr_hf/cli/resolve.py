@@ -103,28 +103,34 @@ def _add_to_store(
     summarizer: Summarizer | None,
     args: argparse.Namespace,
 ) -> int:
-    from cdecr_hf.resolve.store import EventStore, write_changes
+    from cdecr_hf.resolve.store import Addition, EventStore, write_changes
 
     # What the store would refuse is refused before the model loads, and before an LLM is paid.
     store, failed = EventStore(args.store), 0
     documents = Spool(store.admitted(stream) if args.skip_bad and not args.replace else stream)
     unknown = store.unknown(documents, replace=args.replace)
     resolver = load()
+    options = dict(_linking_options(args), replace=args.replace, reviewer=reviewer, progress=not args.quiet)
+    if args.dry_run and reviewer:
+        print(store.estimate(documents, resolver, **options))
+        return 0
     if args.dry_run:
-        return _estimate(Spool(documents[position] for position in unknown), resolver, reviewer, summarizer, args)
+        return _estimate(Spool(documents[position] for position in unknown), resolver, None, summarizer, args)
     if summarizer and unknown:
         store.check_model(resolver)
         new = [documents[position] for position in unknown]
         summarized = summarize_for(resolver, summarizer, new, args.llm_budget, progress=not args.quiet)
         done, failed = dict(zip(unknown, summarized.documents, strict=True)), summarized.failed
         documents = Spool(done.get(position, document) for position, document in enumerate(documents))
-    options = _linking_options(args) | {"replace": args.replace, "reviewer": reviewer}
-    addition = store.add(documents, resolver, progress=not args.quiet, **options)
-    if args.changes:
-        write_changes(addition.changes, args.changes)
-    save(addition.documents, args.output)
-    if not args.quiet:
-        log.info("%s\n%s", Tally(map(Article, addition.documents)), addition)
+
+    def deliver(addition: Addition) -> None:
+        if args.changes:
+            write_changes(addition.changes, args.changes)
+        save(addition.documents, args.output)
+        if not args.quiet:
+            log.info("%s\n%s", Tally(map(Article, addition.documents)), addition)
+
+    addition = store.add(documents, resolver, deliver=deliver, **options)
     return 1 if failed or addition.failed else 0
 
 

@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from typing import TYPE_CHECKING
 
 from cdecr_hf.cli.inputs import check_outputs
@@ -106,9 +107,8 @@ def _relink(store: "EventStore", args: argparse.Namespace) -> None:
 
     store.info()  # A wrong folder is refused before the model loads.
     options = {name: getattr(args, name) for name in ("story", "since", "until", "window_days")}
-    changes = store.relink(resolver_from(args), progress=not args.quiet, **options)
-    if args.changes:
-        write_changes(changes, args.changes)
+    deliver = partial(write_changes, path=args.changes) if args.changes else None
+    changes = store.relink(resolver_from(args), deliver=deliver, progress=not args.quiet, **options)
     log.info("%s", listing(changes))
 
 

@@ -77,8 +77,12 @@ def groups_of(
                 groups.append(Group(marks, pack, description, first.story, first.date, is_notable=bool(name)))
     for own in named.values():
         own.is_closed, own.is_notable = True, False
+    # Joining leaves named groups alone, so unreviewed marks follow the local model into a stored one here.
+    stored_named = {own.known_id for own in named.values()}
     for article in selection.lone:
         for rank, marks in enumerate(by_local_cluster(article.marks)):
+            if marks[0].local in stored_named:
+                continue
             headline = article.passages[0].text
             groups.append(
                 Group(marks, article.story, "", article.story, article.date, headline, is_notable=rank < NOTABLE_EVENTS)
@@ -87,4 +91,7 @@ def groups_of(
     rest = (
         mark for marks in selection.marks for mark in marks if grouped.isdisjoint((mark, selection.twins.get(mark)))
     )
-    return groups + [Group(marks) for marks in by_local_cluster(rest)]
+    for marks in by_local_cluster(rest):
+        local = marks[0].local
+        groups.append(Group(marks, is_closed=True, known_id=local) if local in stored_named else Group(marks))
+    return groups

@@ -124,9 +124,11 @@ class Reviewer:
         log.log(logging.ERROR if reviewed.failed else logging.INFO, "%s", reviewed)
         return reviewed
 
-    def estimate(self, documents: Sequence[Document], *, detected: Collection[str] = ()) -> Estimate:
+    def estimate(
+        self, documents: Sequence[Document], *, detected: Collection[str] = (), known: Sequence[KnownEvent] = ()
+    ) -> Estimate:
         """What `review` would send; nothing is. For joining, the local events stand in for answers yet to come."""
-        selection, instructions, packs = self._prepare(documents, detected, ())
+        selection, instructions, packs = self._prepare(documents, detected, known)
         with Session(self.llm) as session:
             cached = {pack: session.cached(pack.prompt) for pack in packs}
             answers = {
@@ -134,7 +136,7 @@ class Reviewer:
                 for pack, reply in cached.items()
                 if not (reply and reply.fault)
             }
-            joining = Joining(groups_of(answers, selection, (), instructions.names), instructions)
+            joining = Joining(groups_of(answers, selection, known, instructions.names), instructions)
             return session.estimate([pack.prompt for pack in packs] + [q.prompt for q in joining.questions()])
 
     def _prepare(

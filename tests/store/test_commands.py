@@ -2,6 +2,9 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from unittest.mock import patch
+
+import pytest
 
 from cdecr_hf.cli import main
 from cdecr_hf.documents import read_documents
@@ -74,3 +77,12 @@ def test_skip_bad_makes_a_changed_title_one_refused_record(resolve, store, tmp_p
     assert resolve([replace(NEWS[0], title="Changed"), NEWS[1]], "--skip-bad", tmp_path / "bad.jsonl") == 0
     assert [(d.id, d.title) for d in store.documents()] == [(NEWS[0].id, None), (NEWS[1].id, None)]
     assert "another title" in json.loads((tmp_path / "bad.jsonl").read_text())["error"]
+
+
+@pytest.mark.parametrize("step", ["cdecr_hf.resolve.store.write_changes", "cdecr_hf.cli.resolve.save"])
+def test_a_run_that_is_killed_while_it_writes_gives_its_changes_when_run_again(resolve, tmp_path, step):
+    changes = tmp_path / "changes.jsonl"
+    with patch(step, side_effect=KeyboardInterrupt):
+        assert resolve(NEWS[:2], "--changes", changes) == 130
+    assert resolve(NEWS[:2], "--changes", changes) == 0 and "new story" in changes.read_text()
+    assert resolve(NEWS[:2], "--changes", changes) == 0 and not changes.read_text()

@@ -2,6 +2,7 @@ import json
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -86,3 +87,13 @@ def test_every_id_leads_to_the_largest_part_of_its_event(rows):
         for old in set(former.tolist()) - {0}:
             parts = np.bincount(events[former == old])
             assert parts[EVENTS.follow(db, old)] == parts.max()
+
+
+def test_a_relinking_whose_changes_were_not_written_gives_them_when_run_again(add, store, tiny_checkpoint, tmp_path):
+    for document in DATED[:2]:
+        add([document], window_days=0)
+    changes = tmp_path / "changes.jsonl"
+    command = ["store", "relink", *map(str, [store.folder, "--model", tiny_checkpoint, "--changes", changes])]
+    with patch("cdecr_hf.resolve.store.results.write_changes", side_effect=KeyboardInterrupt):
+        assert main(command) == 130
+    assert main(command) == 0 and "merged" in changes.read_text()

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -10,7 +11,7 @@ from cdecr_hf.resolve.store import planning
 from cdecr_hf.review import Reviewer
 from tests import tiny
 from tests.fake_llm import URL, isolated, llm, loopback  # noqa: F401
-from tests.store.helpers import NEWS, events_of, ids_of, partition
+from tests.store.helpers import NEWS, events_of, ids_of, on_disk, partition
 
 KIND = {word: kind for kind, words in tiny.KINDS.items() for word in words}
 DESCRIPTIONS = {"quake": "A quake shook the town", "fire": "A fire gutted the mill", "arrest": "Police arrested him"}
@@ -104,3 +105,37 @@ def test_a_failed_review_stores_the_local_result_and_exits_with_1(resolve, store
     assert resolve(NEWS[:2]) == 0
     assert resolve(NEWS[2:6], "--llm", "m", "--base-url", loopback.url) == 1
     assert partition(store.documents()) == partition(NEWS[:6])
+
+
+@pytest.fixture
+def naming(llm, descriptions):  # noqa: F811
+    """Makes reviewers whose LLM puts every arrest in a named group."""
+    descriptions["arrest"] = "#other"
+    return partial(Reviewer, "m", URL, http_client=llm.http_client, every_story=True, guidelines="Arrests are #other.")
+
+
+@pytest.mark.parametrize("limit", [{"max_requests": 0}, {"budget": 0}])
+def test_unreviewed_marks_follow_the_local_model_into_a_named_group(add, naming, limit):
+    first = add(NEWS[:2], reviewer=naming())
+    later = add(NEWS[2:3], reviewer=naming(**limit))
+    assert later.new == [] and set(events_of(later.documents[0])) == set(first.new)
+
+
+def test_a_named_group_keeps_its_name_when_its_latest_mention_is_unreviewed(add, naming):
+    first = add(NEWS[:2], reviewer=naming())
+    add(NEWS[2:3])
+    library = replace(NEWS[3], text=NEWS[3].text + " The council closed its library." * 30, annotated=None)
+    assert events_of(add([library], reviewer=naming()).documents[0])[2] == events_of(first.documents[0])[2]
+
+
+def test_a_dry_run_counts_what_stored_events_add_and_changes_nothing(resolve, store, loopback, capsys):  # noqa: F811
+    loopback.always = lambda body: loopback.reply(answer(body["messages"][-1]["content"], DESCRIPTIONS))
+    flags = "--llm", "m", "--base-url", loopback.url
+    assert resolve(NEWS[:2], *flags, "--dry-run") == 0 and not store.folder.exists()
+    assert resolve(NEWS[:2]) == 0
+    before = on_disk(store)
+    capsys.readouterr()
+    assert resolve(NEWS[:3], *flags, "--dry-run") == 0
+    assert on_disk(store) == before and not loopback.requests
+    assert resolve(NEWS[:3], *flags) == 0
+    assert len(loopback.requests) == 2 and "Would send 2 requests" in capsys.readouterr().out

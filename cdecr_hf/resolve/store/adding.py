@@ -1,7 +1,7 @@
 """Adding documents to a store, in batches that are each committed whole."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from cdecr_hf.documents import Document
 from cdecr_hf.documents.errors import shown
 from cdecr_hf.documents.spool import Spool
+from cdecr_hf.llm import Estimate
 from cdecr_hf.resolve.mentions import with_mentions
 from cdecr_hf.resolve.store import footers, grouping, index, planning, records, reviewing
 from cdecr_hf.resolve.store.attaching import attach
@@ -27,19 +28,24 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Adder:
-    """One call of `EventStore.add`, which explains the options. It gathers the events that it touches and merges."""
+    """One call of `EventStore.add`, which explains the options. It gathers the events that it touches and merges.
+
+    In a `dry_run` the reviewer is not asked: the local result is stored, and `estimate` adds up the requests.
+    """
 
     writer: Writer
     summaries: bool
     replace: bool
     window: int | None
     reviewer: Reviewer | None
+    dry_run: bool = False
+    estimate: Estimate = field(default_factory=Estimate)
     sent: int = 0
     failed: int = 0
     touched: set[int] = field(default_factory=set)
     merged: list[int] = field(default_factory=list)
 
-    def add(self, given: Sequence[Document]) -> Addition:
+    def add(self, given: Sequence[Document], deliver: Callable[[Addition], None] | None = None) -> Addition:
         db = self.writer.db
         documents = planning.as_taken(db, given, self.replace)
         positions, ignored = planning.unknown(db, documents, self.replace)
@@ -65,21 +71,27 @@ class Adder:
 
         current = sorted(self.touched.difference(self.merged))
         labelled = (records.labelled(db, records.number_of(db, d.id) or 0, d) for d in documents)
-        return Addition(
+        addition = Addition(
             documents=Spool(labelled) if isinstance(documents, Spool) else list(labelled),
             added=len(positions) - replaced,
             replaced=replaced,
             new=[EVENTS.id(event) for event in current if event > before],
             grown=[EVENTS.id(event) for event in current if event <= before],
             merged={EVENTS.id(old): EVENTS.id(EVENTS.follow(db, old)) for old in sorted(self.merged) if old <= before},
-            changes=journal.close(db),
+            changes=journal.changes(db),
             failed=self.failed,
         )
+        if deliver:
+            deliver(addition)
+        journal.close(db)
+        return addition
 
     def _add_batch(self, batch: list[Document], journal: Journal) -> None:
         db, last_event = self.writer.db, EVENTS.last(self.writer.db)
         encoded, in_footers = self._linked(batch, journal)
-        if self.reviewer:
+        if self.reviewer and self.dry_run:
+            self.estimate += reviewing.estimate(db, self.reviewer, encoded, last_event)
+        elif self.reviewer:
             progress = self.writer.progress
             encoded, reviewed = reviewing.review(db, self.reviewer, encoded, last_event, self.sent, progress)
             self.sent += reviewed.usage.requests

@@ -45,8 +45,13 @@ class Journal:
                 self.split.setdefault(ledger.id(old), []).extend(map(ledger.id, parts))
         set_setting(db, "journal", asdict(self))
 
-    def close(self, db: Connection) -> list[Change]:
-        """The changes, by kind and then by story. Commits."""
+    def close(self, db: Connection) -> None:
+        """Forget the changes, once they have been delivered. Commits."""
+        with db:
+            set_setting(db, "journal", None)
+
+    def changes(self, db: Connection) -> list[Change]:
+        """The changes, by kind and then by story."""
         added, renumbered = defaultdict(list), self._renumbered(db)
         query = "SELECT story, number FROM articles WHERE number > ? ORDER BY number"
         for story, number in db.execute(query, (self.last["document"],)):
@@ -58,8 +63,6 @@ class Journal:
             if story is not None:
                 changes += self._news(db, number, story, added[number])
             changes += _renumberings(STORIES.id(number), story.headline if story else "", renumbered[number])
-        with db:
-            set_setting(db, "journal", None)
         return sorted(changes, key=lambda change: KINDS.index(change.change))
 
     def _news(self, db: Connection, number: int, story: Story, added: list[int]) -> Iterator[Change]:

@@ -2,10 +2,12 @@
 
 import logging
 import os
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from filelock import FileLock, Timeout
 
@@ -82,6 +84,18 @@ def writing(folder: Path, *, create: bool = False) -> Iterator[sqlite3.Connectio
             log.info("Bringing %s up to format version %d; its event ids stay.", folder, FORMAT_VERSION)
             migrate(db)
         yield db
+
+
+@contextmanager
+def scratch_copy(folder: Path) -> Iterator[Path]:
+    """A temporary folder with a copy of the store, if there is one."""
+    with TemporaryDirectory(prefix="cdecr-") as scratch:
+        if exists(folder):
+            with writing(folder) as db, closing(sqlite3.connect(Path(scratch, FILE))) as copy:
+                db.backup(copy)
+                if (folder / INDEX).is_dir():
+                    shutil.copytree(folder / INDEX, Path(scratch, INDEX))
+        yield Path(scratch)
 
 
 def _require(folder: Path) -> None:

@@ -1,5 +1,6 @@
 """Clustering a part of a store again, which undoes what the order of arrival decided."""
 
+from collections.abc import Callable
 from datetime import date
 from sqlite3 import Connection
 
@@ -35,7 +36,9 @@ def chosen(db: Connection, story: str | None, since: str | None, until: str | No
     return numbers
 
 
-def relink(writer: Writer, documents: list[int], window: int | None) -> list[Change]:
+def relink(
+    writer: Writer, documents: list[int], window: int | None, deliver: Callable[[list[Change]], None] | None
+) -> list[Change]:
     """Cluster the documents' mentions again, and then the documents, in one transaction."""
     db = writer.db
     writer.prepare()
@@ -48,7 +51,11 @@ def relink(writer: Writer, documents: list[int], window: int | None) -> list[Cha
             _relink_mentions(writer, mentions, window, journal)
         journal.note(db, STORIES, grouping.regroup(db, documents))
     writer.index.update()
-    return journal.close(db)
+    changes = journal.changes(db)
+    if deliver:
+        deliver(changes)
+    journal.close(db)
+    return changes
 
 
 def _relink_mentions(writer: Writer, mentions: np.ndarray, window: int | None, journal: Journal) -> None:

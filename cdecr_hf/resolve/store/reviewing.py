@@ -7,6 +7,7 @@ from sqlite3 import Connection
 import numpy as np
 
 from cdecr_hf.documents import Document
+from cdecr_hf.llm import Estimate
 from cdecr_hf.resolve.events import Result
 from cdecr_hf.resolve.store import grouping, records
 from cdecr_hf.resolve.store.database import ROW_BITS, column, set_setting, setting
@@ -27,9 +28,7 @@ def review(
 
     The events up to `last_event` are stored ones. The numbers after it are handed out again.
     """
-    documents = _as_if_stored(db, batch)
-    known = _known_events(db, documents, last_event)
-    detected = {item.document.id for item in batch if item.is_detected}
+    documents, known, detected = _for_review(db, batch, last_event)
     reviewed = reviewer.review(documents, known=list(known.values()), detected=detected, sent=sent, progress=progress)
 
     mentions = [mention for document in reviewed.documents for mention in in_row_order(document)]
@@ -41,6 +40,21 @@ def review(
     set_setting(db, "named_events", groups | setting(db, "named_events", {}))
     pairs = zip(batch, reviewed.documents, strict=True)
     return [_with_verdicts(item, document, numbers) for item, document in pairs], reviewed
+
+
+def estimate(db: Connection, reviewer: Reviewer, batch: list[Encoded], last_event: int) -> Estimate:
+    """What `review` would send."""
+    documents, known, detected = _for_review(db, batch, last_event)
+    return reviewer.estimate(documents, known=list(known.values()), detected=detected)
+
+
+def _for_review(
+    db: Connection, batch: list[Encoded], last_event: int
+) -> tuple[list[Document], dict[str, KnownEvent], set[str]]:
+    """The documents, the stored events that they may join, and the ids of those whose mentions were detected."""
+    documents = _as_if_stored(db, batch)
+    detected = {item.document.id for item in batch if item.is_detected}
+    return documents, _known_events(db, documents, last_event), detected
 
 
 def _as_if_stored(db: Connection, batch: list[Encoded]) -> list[Document]:
@@ -66,14 +80,18 @@ def _known_events(db: Connection, documents: Sequence[Document], last_event: int
             known |= _described(result, (event.id for event in prominent))
 
     linked = {int((m.cluster or "")[1:]) for document in documents for m in in_row_order(document)}
-    named = {EVENTS.follow(db, event) for event in setting(db, "named_events", {}).values()}
+    named = {EVENTS.follow(db, event): name for name, event in setting(db, "named_events", {}).items()}
     by_latest_document: dict[int, list[str]] = {}
-    for event in sorted(linked | named):
+    for event in sorted(linked.union(named)):
         if event <= last_event and EVENTS.id(event) not in known:
             for mention in column(db, "SELECT max(number) FROM mentions WHERE event = ? GROUP BY event", event):
                 by_latest_document.setdefault(mention >> ROW_BITS, []).append(EVENTS.id(event))
     for number, ids in by_latest_document.items():
         known |= _described(Result([records.labelled(db, number)]), ids)
+    # A label comes from the latest mentions, which lack the name if they were not reviewed.
+    for event, name in named.items():
+        if found_event := known.get(EVENTS.id(event)):
+            known[found_event.id] = replace(found_event, description=name)
     return known
 
 

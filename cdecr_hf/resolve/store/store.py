@@ -1,6 +1,6 @@
 """The event store as its users see it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace as changed
 from datetime import date
 from pathlib import Path
@@ -17,6 +17,7 @@ from cdecr_hf.resolve.store.ledger import EVENTS, STORIES
 from cdecr_hf.resolve.store.results import Addition, Change, Info
 
 if TYPE_CHECKING:
+    from cdecr_hf.llm import Estimate
     from cdecr_hf.resolve.resolver import Resolver
     from cdecr_hf.review import Reviewer
 
@@ -41,6 +42,7 @@ class EventStore:
         replace: bool = False,
         window_days: int | None = None,
         reviewer: "Reviewer | None" = None,
+        deliver: Callable[[Addition], None] | None = None,
         progress: bool = True,
         **columns: Any,
     ) -> Addition:
@@ -51,6 +53,8 @@ class EventStore:
             replace: Whether a document takes the place of a different one with its id, rather than being refused.
             window_days: Look for a document's events only in those published at most this many days before it.
             reviewer: An LLM that reviews the new documents, and joins them to stored events by their descriptions.
+            deliver: Is called with the result, while the store is still locked. Unless it returns, the next addition
+                has these changes again.
             columns: `text_column` and the other options of `as_documents`.
         """
         from cdecr_hf.resolve.store.adding import Adder
@@ -63,7 +67,30 @@ class EventStore:
             documents = list(self.admitted(stream) if columns.get("skip_bad") and not replace else stream)
         with opening.writing(self.folder, create=True) as db:
             writer = Writer(db, self.folder, resolver, progress)
-            return Adder(writer, summaries, replace, window_days, reviewer).add(documents)
+            return Adder(writer, summaries, replace, window_days, reviewer).add(documents, deliver)
+
+    def estimate(
+        self,
+        documents: Sequence[Document],
+        resolver: "Resolver",
+        *,
+        reviewer: "Reviewer",
+        summaries: bool = True,
+        replace: bool = False,
+        window_days: int | None = None,
+        progress: bool = True,
+    ) -> "Estimate":
+        """What `add` would send to the reviewer. The checked documents are added to a temporary copy of the store."""
+        from cdecr_hf.resolve.store.adding import Adder
+        from cdecr_hf.resolve.store.writer import Writer
+
+        check_window(window_days)
+        self.check_model(resolver)
+        with opening.scratch_copy(self.folder) as folder, opening.writing(folder, create=True) as db:
+            writer = Writer(db, folder, resolver, progress)
+            adder = Adder(writer, summaries, replace, window_days, reviewer, dry_run=True)
+            adder.add(documents)
+        return adder.estimate
 
     def admitted(self, documents: Iterable[Any]) -> Iterator[Document]:
         """Stream checked documents. One that conflicts with a stored one is a refused record, as `skip_bad` needs."""
@@ -110,11 +137,13 @@ class EventStore:
         since: str | None = None,
         until: str | None = None,
         window_days: int | None = None,
+        deliver: Callable[[list[Change]], None] | None = None,
         progress: bool = True,
     ) -> list[Change]:
         """Cluster the documents of a story, or of the days from `since` to `until`, again; by default all.
 
-        The largest part of each event and each story keeps its id. Returns the merges and splits.
+        The largest part of each event and each story keeps its id. Returns the merges and splits, which
+        `deliver` is given first, as in `add`.
         """
         from cdecr_hf.resolve.store import relinking
         from cdecr_hf.resolve.store.writer import Writer
@@ -123,7 +152,7 @@ class EventStore:
         _require_one_process()
         with opening.writing(self.folder) as db:
             documents = relinking.chosen(db, story, since, until)
-            return relinking.relink(Writer(db, self.folder, resolver, progress), documents, window_days)
+            return relinking.relink(Writer(db, self.folder, resolver, progress), documents, window_days, deliver)
 
     def remove(self, ids: str | Iterable[str]) -> int:
         """Remove documents, all or none, and erase their text from the store's files. Returns how many there were."""
