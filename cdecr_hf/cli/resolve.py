@@ -110,7 +110,8 @@ def _add_to_store(
     documents = Spool(store.admitted(stream) if args.skip_bad and not args.replace else stream)
     unknown = store.unknown(documents, replace=args.replace)
     resolver = load()
-    options = dict(_linking_options(args), replace=args.replace, reviewer=reviewer, progress=not args.quiet)
+    options = _linking_options(args)
+    options.update(replace=args.replace, reviewer=reviewer, progress=not args.quiet)
     if args.dry_run and reviewer:
         print(store.estimate(documents, resolver, **options))
         return 0
