@@ -23,6 +23,7 @@ from cdecr_hf.training.scattering import scatter
 from cdecr_hf.training.validation import encoded_splits, rightness
 
 TRAINED_ON = ("ecb_plus", "gvc")
+REPORTED = ("ecb_plus.test", "gvc.test", "newsroom.test", "fiction.validation", "fcc.test", "wec_eng.validation")
 
 
 def _resolved(resolver: Resolver, documents: Sequence[Document]) -> list[Document]:
@@ -45,7 +46,7 @@ def marked(data: Path, model: str) -> Iterator[str]:
     """All five metrics, with gold mentions."""
     resolver = Resolver.from_pretrained(model)
     yield "| data | MUC | B³ | CEAFe | LEA | CoNLL | CoNLL without singletons |"
-    for name, key in _both_ways(data, "ecb_plus.test", "gvc.test", "fcc.test", "wec_eng.validation"):
+    for name, key in _both_ways(data, *REPORTED):
         response = _resolved(resolver, key)
         s, linked = score_documents(key, response), score_documents(key, response, singletons=False)
         figures = s.muc.f1, s.b_cubed.f1, s.ceafe.f1, s.lea.f1, s.conll_f1, linked.conll_f1
@@ -77,6 +78,18 @@ def raw(data: Path, model: str) -> Iterator[str]:
             f"{name}: detection P {100 * found.precision:.1f}, R {100 * found.recall:.1f}, F1 {100 * found.f1:.1f}; "
             f"CoNLL {with_lone:.1f}, without singletons {linked:.1f}"
         )
+
+
+def rejected(data: Path, model: str) -> Iterator[str]:
+    """How many of newsroom test's marks are detected: of those that are no event, and of the others."""
+    key = corpus(data, "newsroom.test")
+    response = Resolver.from_pretrained(model).detect([Document(d.id, d.text) for d in key], progress=False)
+    found = {True: [], False: []}
+    for marked, detected in zip(key, response, strict=True):
+        for mark in marked.mentions or ():
+            overlaps = any(m.start < mark.end and mark.start < m.end for m in detected.mentions or ())
+            found[mark.extra.get("event", True)].append(overlaps)
+    yield f"no event: {np.mean(found[False]):.0%} of {len(found[False])}; events: {np.mean(found[True]):.0%}"
 
 
 def steadiness(data: Path, model: str) -> Iterator[str]:
@@ -142,5 +155,5 @@ def confidence(data: Path, model: str) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    checks = marked, scattered, precision, raw, steadiness, budget, confidence
+    checks = marked, scattered, precision, raw, rejected, steadiness, budget, confidence
     run_checks(__doc__, {check.__name__: check for check in checks}, model="fast")

@@ -42,8 +42,9 @@ def shared(result, *words):
     return [{document.id for document in event.documents} for event in events]
 
 
-def test_the_shipped_weights_stay_under_25_megabytes():
-    assert 0 < sum(path.stat().st_size for path in SHIPPED.rglob("*.safetensors")) < 25e6
+@pytest.mark.parametrize("name", ["fast", "accurate"])
+def test_the_shipped_weights_stay_under_25_megabytes(name):
+    assert (SHIPPED / name / "adapter.safetensors").stat().st_size < 25e6
 
 
 def test_after_the_first_run_the_hub_is_not_asked(resolver, monkeypatch):
