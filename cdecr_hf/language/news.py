@@ -27,13 +27,13 @@ def _stems(text: str) -> frozenset[str]:
     return frozenset(kind_and_stem(word)[1] for word in words_of(text.lower()))
 
 
-_MINOR = _stems(" ".join([REPORTING, THEMES, EMPTY, *REPORTING_VERBS, *PRONOUNS]))
+_MINOR = _stems(" ".join([REPORTING, THEMES, EMPTY, *PRONOUNS]))
 
 
 @lru_cache(maxsize=1 << 16)
 def is_minor(words: str) -> bool:
     """Whether a mention has only reporting verbs, themes and empty words."""
-    return _stems(words) <= _MINOR
+    return _stems(" ".join(set(words_of(words.lower())) - REPORTING_VERBS)) <= _MINOR
 
 
 def has_weekday(text: str, start: int, end: int) -> bool:

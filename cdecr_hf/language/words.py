@@ -10,7 +10,10 @@ KINDS = ("words", "names", "numbers", "times")
 WORDS, NAMES, NUMBERS, TIMES = range(4)
 
 PRONOUNS = frozenset({"it", "this", "that", "which", "what", "these", "those", "they", "them", "there"})
-REPORTING_VERBS = ("said", "say", "told", "tell", "added", "according")
+# By form, because "according" has the stem of "accord".
+REPORTING_VERBS = frozenset(
+    {"say", "says", "said", "saying", "tell", "tells", "told", "telling", "add", "adds", "added", "adding", "according"}
+)
 _MALE = "he him his man boy son father dad husband boyfriend brother uncle grandfather mr"
 _FEMALE = "she her woman girl daughter mother mom wife girlfriend sister aunt grandmother mrs ms"
 GENDERS = dict.fromkeys(_MALE.split(), "male") | dict.fromkeys(_FEMALE.split(), "female")

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cdecr_hf.language.words import NAMES, PRONOUNS, REPORTING_VERBS, WORDS
+from cdecr_hf.language.words import NAMES, PRONOUNS, WORDS
 from cdecr_hf.linking.scorers import Cascade, Pairs, Scorer
 from cdecr_hf.linking.table import MentionTable
 from cdecr_hf.models.evidence import Evidence
-from cdecr_hf.models.lexical import BUCKETS, bags, cosines
+from cdecr_hf.models.lexical import cosines
 
 if TYPE_CHECKING:
     from cdecr_hf.models.configuration import CdecrConfig
@@ -56,7 +56,7 @@ class Rules:
         footer = self.boilerplate
         if footer is None and "boilerplate" in self.names:
             footer = boilerplate(evidence, self.thresholds)
-        reporting = is_reporting(evidence)
+        reporting = evidence.traits["reporting"] > 0
 
         def score(pairs: Pairs) -> np.ndarray:
             probability = np.array(scorer(pairs), np.float32)
@@ -79,13 +79,6 @@ class Rules:
 def may_be_detected(words: str, rules: Sequence[str]) -> bool:
     """The rule `pronouns`. The corpora mark one where it stands for an event; in whole articles it mostly does not."""
     return "pronouns" not in rules or words.lower() not in PRONOUNS
-
-
-def is_reporting(evidence: Evidence) -> np.ndarray:
-    """Whether each mention has a reporting verb, in any form."""
-    stems = np.zeros(BUCKETS, np.float32)
-    stems[bags([REPORTING_VERBS], None).indices] = 1
-    return evidence.of_mentions["stems"] @ stems > 0
 
 
 def statements(evidence: Evidence, a: np.ndarray, b: np.ndarray, thresholds: Mapping[str, float]) -> np.ndarray:

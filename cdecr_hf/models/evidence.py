@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from cdecr_hf.documents import Document, Mention, Span, sentence_spans, sentences_of
-from cdecr_hf.language.words import GENDERS, is_year, words_of
+from cdecr_hf.language.words import GENDERS, REPORTING_VERBS, is_year, words_of
 from cdecr_hf.models.lexical import BUCKETS, bags, block_sums, cosines, rare_names, sketch
 
 LEAD_WORDS = 40
@@ -89,6 +89,7 @@ class Evidence:
             "repeats": np.sqrt(_weight_in(stems, whole, document_rows)),
             "belonging": block_sums(sentences[:, :BUCKETS].multiply(bags(echoed, idf)))[sentence_rows, 0],
             "summary": [mention.summary is not None for mention in mentions],
+            "reporting": [not REPORTING_VERBS.isdisjoint(map(str.lower, words)) for words in own],
             "size": np.minimum(np.sqrt([len(words) / LONG_DOCUMENT for words in texts]), 1)[document_rows],
         }
         leads = [words[:LEAD_WORDS] for words in texts]

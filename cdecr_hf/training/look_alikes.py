@@ -26,7 +26,8 @@ _WORD = re.compile(r"[^\W\d_]+|\d+")
 
 def look_alikes(corpora: Sequence[Corpus], share: float) -> list[Document]:
     """For this share of the documents, a topic of four briefs: two of its own opening, and two of a look-alike's."""
-    random, briefs = np.random.default_rng(0), []
+    random = np.random.default_rng(0)
+    briefs: list[Document] = []
     documents = [document for corpus in corpora for document in corpus.documents]
     words = {word for document in documents if share for word in words_of(document.text)}
     names = sorted(word for word in words if word[0].isupper() and word.lower() not in words and word not in FULL_NAMES)

@@ -128,7 +128,7 @@ def new_model(run: RunArguments, recipe: Recipe, data: Data) -> tuple[CdecrModel
         backbone, tokenizer = load_backbone(recipe.backbone), AutoTokenizer.from_pretrained(recipe.backbone)
     documents = [document for corpus in data.train for document in corpus.documents]
 
-    settings = {"features": list(FEATURES)} | copy.deepcopy(recipe.model)
+    settings: dict[str, Any] = {"features": list(FEATURES)} | copy.deepcopy(recipe.model)
     if start and start.linker and settings.get("linker"):
         settings |= {name: getattr(start.config, name) for name in ("features", "view_size", "key_words")}
     if start and start.cross_encoder and "cross_encoder_config" not in settings:

@@ -43,3 +43,9 @@ def test_a_checkpoint_of_format_1_keeps_its_features_and_its_pronoun_filter():
 def test_an_unknown_feature_is_named():
     with pytest.raises(InputError, match="no feature 'weather'"):
         CdecrConfig(features=["weather"])
+
+
+@pytest.mark.parametrize(("words", "reports"), [("Says", 1), ("according to", 1), ("peace accord", 0), ("ads", 0)])
+def test_a_reporting_verb_is_known_by_its_form(words, reports):
+    document = Document("d", words, mentions=(Mention("m", 0, len(words)),))
+    assert Evidence.of([document], np.ones(BUCKETS, np.float32)).traits["reporting"].tolist() == [reports]

@@ -15,6 +15,7 @@ from cdecr_hf.training.look_alikes import look_alikes
 from cdecr_hf.training.recipe import CorpusRecipe
 from cdecr_hf.training.samplers import batches_by_corpus
 from cdecr_hf.training.tagging import tagged_windows
+from cdecr_hf.training.teaching import taught
 from tests import tiny
 
 
@@ -58,3 +59,13 @@ def test_checked_marks_teach_the_detector_and_unmarked_words_do_not(tiny_checkpo
     *_, (tags, weights) = tagged_windows([Corpus.of("tiny", tiny.articles(1)), checked], resolver, 3).values()
     assert tags.tolist() == [UNKNOWN, BEGIN, UNKNOWN, UNKNOWN, OUTSIDE, UNKNOWN, UNKNOWN, UNKNOWN]
     assert weights[[1, 4]].tolist() == [1, 3]
+
+
+def test_a_teacher_scores_the_sentences_after_the_last_label(tiny_checkpoint):
+    longer = [replace(d, text=" ".join([d.text] * 3)) for d in tiny.articles(2, seed=7)]
+    corpus = taught([Corpus.of("own", longer)], str(tiny_checkpoint), CorpusRecipe())
+    assert all(d.mentions[-1].start > len(d.text) / 3 for d in corpus.documents)
+    mentions = TrainingMentions.of([Corpus.of("other", tiny.articles(1)), corpus])
+    a, b = np.flatnonzero(mentions.corpus == 1)[np.array(np.triu_indices(len(corpus.labels()), 1))]
+    wanted, same = mentions.targets(a, b, balance=0)[:, 0], mentions.label[a] == mentions.label[b]
+    assert len(set(wanted)) > 2 and wanted[same].mean() > 0.5 > wanted[~same].mean()
