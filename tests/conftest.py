@@ -1,3 +1,4 @@
+import logging
 import os
 from pathlib import Path
 
@@ -10,6 +11,14 @@ from tests import tiny
 os.environ["HF_EVALUATE_OFFLINE"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def fresh_log():
+    """The commands set the package's level and handlers, which must not outlast a test."""
+    log = logging.getLogger("cdecr_hf")
+    log.handlers = []
+    log.setLevel(logging.NOTSET)
 
 
 @pytest.fixture(scope="session")
@@ -41,6 +50,7 @@ def tiny_checkpoint(tmp_path_factory, labelled, tiny_backbone):
     from cdecr_hf.training import parse_arguments, train
 
     changes = ["model.view_size=16", "model.int8=false", "stages.encoder.batch_size=24", "stages.linker.batch_size=128"]
+    changes += ["model.key_words=4", "look_alikes=0"]
     # A random backbone has no similarities for the views to keep.
     changes += ["stages.encoder.learning_rate_scale={encoder.views: 2, linker: 3}"]
     files = ["--train_file", labelled[0], "--validation_file", labelled[1], "--backbone", tiny_backbone]

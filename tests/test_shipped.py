@@ -117,16 +117,22 @@ def test_accents_emoji_and_crlf_keep_their_offsets(resolver):
     "text",
     [
         " ".join(random.Random(0).choices(["police", "arrested", "a", "man", "after", "the", "fire"], k=1500)),
-        "Un séisme a frappé l'île mardi. Neuf personnes ont été tuées, selon la préfecture.",
-        "周二，一场地震袭击了该岛。" * 30,
+        "The prefect said: « Un séisme a frappé l'île mardi. »",
+        "周二，一场地震袭击了该岛。 " + "Police arrested a man after the fire on Monday. " * 5,
         "x" * 5000,
     ],
-    ids=["no sentence ends", "French", "Chinese", "one long word"],
+    ids=["no sentence ends", "some French", "some Chinese", "one long word"],
 )
 def test_odd_articles_keep_their_text_and_whole_words(resolver, text):
     (document,) = resolver.resolve([text + " The mill exploded."], progress=False).documents
     words = [document.text[m.start : m.end] for m in document.mentions]
     assert words[-1] == "exploded" and all(word == word.strip() != "" for word in words)
+
+
+def test_an_article_in_another_language_keeps_its_text_and_gets_no_mentions(resolver):
+    text = "周二，一场地震袭击了该岛。" * 30 + " The mill exploded."
+    (document,) = resolver.resolve([text], progress=False).documents
+    assert (document.text, document.mentions) == (text, ())
 
 
 def test_the_demo_writes_events_and_a_report(tmp_path, capsys):

@@ -64,7 +64,8 @@ def _graphs(model: CdecrModel) -> Files:
 
 def signature_of(model: CdecrModel, tokenizer: Any) -> dict[str, Any]:
     """What tells a model from others, whatever the device, the precision and the clustering settings."""
-    reading = {key: getattr(model.config, key) for key in FusedEncoderConfig.__annotations__}
+    # The number of key words shows in the vectors, and released stores do not record it.
+    reading = {key: getattr(model.config, key) for key in FusedEncoderConfig.__annotations__ if key != "key_words"}
     heads = nn.ModuleList(filter(None, (model.encoder.views, model.linker, model.detector)))
     weights = [*model.parameters(), *([model.linker.idf] if model.linker else [])]
     return {

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cdecr_hf.documents import Document, InputError, Mention
-from cdecr_hf.documents.conll import is_conll, read_conll, write_conll
+from cdecr_hf.documents.conll import PREDICTED, is_conll, read_conll, write_conll
 from cdecr_hf.scoring import read_key_and_response, score_documents
 
 OWN = "#begin document (cdecr); part 000\n{}\n#end document\n"
@@ -121,7 +121,7 @@ def keys_and_responses(draw):
 @given(keys_and_responses())
 def test_written_files_line_up_and_score_as_their_documents_do(save, sides):
     key, response = map(written, sides)
-    rows = [[line.split("\t")[:5] for line in text.split("\n")] for text in (key, response)]
+    rows = [[line.split("\t")[:5] for line in text.split("\n") if line != PREDICTED] for text in (key, response)]
     assert rows[0] == rows[1]
     scores = score_documents(*read_key_and_response(save(key, "key"), save(response))).to_dict()
     for name, figures in score_documents(*sides).to_dict().items():

@@ -98,7 +98,8 @@ def test_each_exported_step_computes_what_torch_does(exported, exact, monkeypatc
     def checked(step, *inputs):
         found = run(step, *inputs)
         expected = np.asarray(TorchNetworks(exact.model).run(step, *map(np.array, inputs)), float)
-        assert np.linalg.norm(found - expected) <= (0.1 if step == "read" else 1e-3) * np.linalg.norm(expected)
+        # ONNX Runtime's sigmoid is exact only to about 1e-7, which shows in a batch of tiny probabilities.
+        assert np.linalg.norm(found - expected) <= (0.1 if step == "read" else 1e-3) * np.linalg.norm(expected) + 1e-6
         seen.add(step)
         return found
 

@@ -17,3 +17,4 @@ stages:
     arguments: {learning_rate: 6.0e-4, eval_strategy: "no", save_steps: 200}
   linker:
     options: {mentions: 3000}
+    arguments: {eval_strategy: "no"}

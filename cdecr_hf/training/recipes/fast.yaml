@@ -38,4 +38,4 @@ stages:
   linker:
     batch_size: 4096
     options: {mentions: 6000, neighbours: 16, scattered: 6, noise: [0.1, 0.05], balance: 0.15, afresh: true}
-    arguments: {num_train_epochs: 3, learning_rate: 6.0e-3, warmup_steps: 0.05, weight_decay: 0.3, eval_strategy: "no"}
+    arguments: {num_train_epochs: 3, learning_rate: 6.0e-3, warmup_steps: 0.05, weight_decay: 0.3}
