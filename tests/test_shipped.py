@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import httpx2
@@ -13,6 +14,7 @@ from cdecr_hf.models.checkpoint import load_backbone, load_config
 from cdecr_hf.models.locating import SHIPPED
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+CASES = Path(__file__).parent / "fixtures" / "stories"
 ARTICLES = {path.stem: path.read_text() for path in sorted((EXAMPLES / "articles").glob("*.txt"))}
 TAVORA = ["quake-harbour-post", "quake-meridian-wire", "quake-evening-lantern"]
 KELDARA = ["quake-highland-courier", "quake-northern-dispatch"]
@@ -76,12 +78,26 @@ def test_fifty_copies_share_every_event_and_still_meet_another_telling(resolver)
 
 
 def test_a_repeated_footer_forms_no_event(resolver):
-    footer = "\nSubscribe to get our updates. This material may not be published, broadcast or redistributed."
+    footer = "\nThe Tavora Press Agency was founded in 1921, and merged with Keldara News in 1998."
     result = resolve(resolver, ARTICLES, footer)
-    words = ("published", "broadcast", "redistributed")
+    words = ("founded", "merged")
     assert any(m.words in words for event in result.events for m in event.mentions)
     assert shared(result, *words) == []
     assert shared(result, "earthquake") == [set(TAVORA), set(KELDARA)]
+
+
+@pytest.mark.parametrize("dated", [True, False])
+@pytest.mark.parametrize("name", ["earnings", "towns-dated", "towns-undated"])
+def test_one_template_with_other_names_shares_no_event(resolver, name, dated):
+    briefs = [d if dated else replace(d, date=None) for d in read_documents(CASES / f"{name}.jsonl")]
+    events = resolver.resolve(briefs, progress=False).events
+    assert len(events) > len(briefs) and all(len(event.documents) == 1 for event in events)
+
+
+@pytest.mark.parametrize("dates", [(None, None), ("2024-05-01", "2024-05-01"), ("2024-05-01", "2024-05-02")])
+def test_briefs_that_reword_their_events_are_linked(resolver, dates):
+    key = [replace(d, date=dates[n % 2]) for n, d in enumerate(read_documents(CASES / "briefs-gold.jsonl"))]
+    assert score_documents(key, resolver.resolve(key, progress=False).documents).conll_f1 == pytest.approx(1)
 
 
 def test_an_aside_in_another_story_joins_the_event_that_it_names(resolver):
