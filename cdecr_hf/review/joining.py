@@ -19,8 +19,9 @@ MOST_ENTRIES = 300
 ANSWER_TOKENS_AN_ENTRY = 6
 # A group without a description is shown by so many characters of its headline, and on each side of its first mark.
 CONTEXT = 150
-# An answer is not believed if more than this share of the entries that it joins cannot be joined.
-MOST_REFUSED = 0.4
+# An answer is not believed if more than this share of the entries that it joins cannot be joined. It is
+# above a half, because the LLM is not told what a pack kept apart, and sound answers pair many such entries.
+MOST_REFUSED = 0.6
 # The local model is sure of a mention's event from this confidence on.
 SURE = 0.7
 

@@ -1,11 +1,7 @@
-import pytest
-
 from benchmarks import review
 
 
 def test_the_recorded_answers_still_fit_the_prompts(data, capsys):
-    if not (review.HERE / "answers" / "ecb_plus.test.json.gz").exists():
-        pytest.skip("no answers are recorded")
     review.main(["ecb_plus.test", "--data", str(data)])
     row = capsys.readouterr().out.splitlines()[-1].replace(",", "").strip("| ").split(" | ")
     local, reviewed, _, requests, input_tokens, _, status = map(float, row[1:])
