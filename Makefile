@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/cdecr report demo/events.jsonl --output demo/report.html
 
 test: .venv/installed
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .
