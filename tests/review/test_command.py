@@ -123,8 +123,10 @@ def test_a_model_learns_the_conventions_of_its_reviewed_output(resolve, llm, tin
         assert resolve("--output", tmp_path / f"{name}.jsonl", "--llm-every-story", "--quiet") == 0
     flags = ["--train_file", tmp_path / "train.jsonl", "--validation_file", tmp_path / "dev.jsonl"]
     flags += ["--start_from", tiny_checkpoint, "--output_dir", tmp_path / "mine", "--learning_rate", 5e-3]
-    flags += ["--num_train_epochs", 8, "--eval_strategy", "no"]
-    mine = train(*parse_arguments([str(word) for word in (*short("fast"), *flags)]))
+    flags += ["--num_train_epochs", 24, "--eval_strategy", "no"]
+    mine = train(
+        *parse_arguments([str(word) for word in (*short("fast", "stages.linker.arguments.learning_rate=6e-3"), *flags)])
+    )
 
     rest = merged(tiny.articles(4, seed=2))
     before, after = (
